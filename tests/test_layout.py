@@ -11,8 +11,7 @@ LAYERS = ("scenarios", "agents", "sim", "experiments")
 ORDERS = {
     "": " ".join(LAYERS),
     "sim": "compiling network networks settings measures engine rules society mesa",
-    "experiments": "stats results study scoring survey compare over_time sweeps fit audit report "
-    "dashboard commands cli",
+    "experiments": "stats results study design survey analyses report dashboard cli",
 }
 
 
@@ -48,8 +47,3 @@ def test_reports_are_made_from_results_alone():
 def test_every_public_name_loads(layer):
     package = import_module(f"normcascade.{layer}")
     assert all(callable(getattr(package, name)) for name in package.__all__)
-
-
-def test_a_folder_does_not_hide_the_function_of_its_name():
-    import_module("normcascade.experiments.compare.twins")
-    assert callable(import_module("normcascade.experiments").compare)

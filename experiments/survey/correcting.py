@@ -24,11 +24,11 @@ from ...scenarios.errors import InputError
 from ...scenarios.scenario import NORMREACT, Scenario
 from ...scenarios.vocabulary import ACTIONS, GENDERS, RECORDED_MODELS, TIES, Framing
 from ..results.result import Result
-from ..scoring.correction import correction_table
-from ..scoring.panel import Panel
 from ..study.keys import Study
 from ..study.sources import study_ratings, study_scenarios
 from .asking import llm_study, located, model_manifest
+from .score_correction import correction_table
+from .score_panel import Panel
 
 CHANCE_LABELS = ["mind", "scenario", "violator_gender", "tie", "action"]
 # How providers spell the recorded models, in lower case and without punctuation.

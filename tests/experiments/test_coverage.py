@@ -8,8 +8,8 @@ import pytest
 from normcascade.agents import Mind
 from normcascade.agents.human import HumanMind, action_chances, within_class_shares
 from normcascade.agents.mind import ReactionTable
-from normcascade.experiments.compare.amplification import factor_table, twin_worlds
-from normcascade.experiments.compare.paired_runs import PairedRuns, summary_table
+from normcascade.experiments.analyses.compare_amplification import factor_table, twin_worlds
+from normcascade.experiments.analyses.compare_paired_runs import PairedRuns, summary_table
 from normcascade.experiments.stats.resampling import Bootstrap
 from normcascade.scenarios import Scenario
 from normcascade.scenarios.normreact import human_ratings

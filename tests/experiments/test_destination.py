@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from normcascade.experiments import load_result
-from normcascade.experiments.commands import _delivery
+from normcascade.experiments.cli import _delivery
 from normcascade.experiments.results import destination
 from normcascade.scenarios import InputError
 

@@ -6,11 +6,11 @@ from scipy import stats
 
 from normcascade.agents.answer_arrays import quotient
 from normcascade.experiments import compare, sweep
-from normcascade.experiments.compare.paired_runs import Means, interval_columns
+from normcascade.experiments.analyses.compare_paired_runs import Means, interval_columns
+from normcascade.experiments.analyses.sweep_replicates import ReplicatePool
 from normcascade.experiments.stats.jackknife import estimate_mean
 from normcascade.experiments.stats.resampling import estimate
 from normcascade.experiments.stats.scenario_draws import resampled_sums, scenario_counts
-from normcascade.experiments.sweeps.replicates import ReplicatePool
 
 SCENARIOS, STUDIES = 400, 1500
 

@@ -8,13 +8,13 @@ import pandas as pd
 import pytest
 
 from normcascade.experiments import compare, load_study, sweep
+from normcascade.experiments.analyses.sweep_plan import read_plan
 from normcascade.experiments.study.assumptions import assumptions
 from normcascade.experiments.study.file import study_toml
 from normcascade.experiments.study.key_kinds import key_value
 from normcascade.experiments.study.keys import Study
 from normcascade.experiments.study.minds import StudyRequest, read_request
 from normcascade.experiments.study.setting import FOLDER, SETTINGS, marks
-from normcascade.experiments.sweeps.plan import read_plan
 from normcascade.scenarios.errors import InputError
 
 ROOT = Path(__file__).parents[2]

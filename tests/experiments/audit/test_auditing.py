@@ -6,7 +6,7 @@ import pytest
 
 from normcascade.agents import Mind
 from normcascade.experiments import audit, compare, load_result, load_study
-from normcascade.experiments.audit.plan import read_plan
+from normcascade.experiments.analyses.audit_plan import read_plan
 from normcascade.scenarios import InputError
 
 from ...command_line import status

@@ -7,8 +7,8 @@ from normcascade.agents import Mind
 from normcascade.agents.human import HumanMind
 from normcascade.agents.mind import ReactionTable
 from normcascade.experiments import audit, compare
-from normcascade.experiments.audit.claims import MORE, Reading
-from normcascade.experiments.audit.verdicts import Standing, overall, standing
+from normcascade.experiments.analyses.audit_claims import MORE, Reading
+from normcascade.experiments.analyses.audit_verdicts import Standing, overall, standing
 from normcascade.experiments.report.audit_text import condition_table, verdict_table
 from normcascade.experiments.study.file import parse_value
 from normcascade.scenarios.vocabulary import ACTIONS

@@ -10,7 +10,7 @@ from scipy.optimize import minimize
 
 from normcascade.agents import Mind
 from normcascade.experiments import compare, fit, load_result, load_study
-from normcascade.experiments.fit.simulation import Simulator
+from normcascade.experiments.analyses.fit_simulation import Simulator
 from normcascade.experiments.study.minds import read_request
 from normcascade.scenarios.errors import InputError
 from normcascade.sim.engine.incidents import draw_incidents

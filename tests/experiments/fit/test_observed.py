@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from normcascade.experiments.fit.observed import read_observed
+from normcascade.experiments.analyses.fit_observed import read_observed
 
 from ...command_line import status
 

@@ -4,9 +4,9 @@ import pytest
 from normcascade.agents.human import HumanMind
 from normcascade.agents.mind import Mind
 from normcascade.experiments import load_result, policies
-from normcascade.experiments.over_time.choice import choice_table
-from normcascade.experiments.over_time.effects import beaten_by
-from normcascade.experiments.over_time.measured import Measured
+from normcascade.experiments.analyses.policies_choice import choice_table
+from normcascade.experiments.analyses.policies_effects import beaten_by
+from normcascade.experiments.analyses.policies_measured import Measured
 from normcascade.experiments.report.policies_text import finding
 from normcascade.experiments.stats.jackknife import Sample
 

@@ -9,9 +9,9 @@ import pytest
 from normcascade.agents.human import HumanMind
 from normcascade.agents.registry import Registry
 from normcascade.experiments import load_study
-from normcascade.experiments.over_time.measured import MINDS, POLICIES, Measured
-from normcascade.experiments.over_time.plan import Plan, choose_policies
-from normcascade.experiments.over_time.trials import follow
+from normcascade.experiments.analyses.policies_measured import MINDS, POLICIES, Measured
+from normcascade.experiments.analyses.policies_plan import Plan, choose_policies
+from normcascade.experiments.analyses.policies_trials import follow
 from normcascade.experiments.stats.jackknife import Sample
 from normcascade.experiments.study.minds import StudyMinds
 from normcascade.sim import build_network

@@ -8,8 +8,8 @@ from scipy import stats
 
 from normcascade.agents.mind import Mind, ReactionTable
 from normcascade.experiments import load_result, policies, run
-from normcascade.experiments.over_time.plan import Experiment
-from normcascade.experiments.over_time.trials import follow
+from normcascade.experiments.analyses.policies_plan import Experiment
+from normcascade.experiments.analyses.policies_trials import follow
 from normcascade.experiments.report.policies_text import finding, own_verdict
 from normcascade.scenarios.errors import InputError
 from normcascade.scenarios.vocabulary import ACTIONS

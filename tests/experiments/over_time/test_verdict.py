@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from normcascade.experiments.over_time.verdict import (
+from normcascade.experiments.analyses.policies_verdict import (
     agreement,
     excess_regret,
     ranking_table,

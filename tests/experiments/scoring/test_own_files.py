@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from normcascade.experiments.scoring.scores import score
+from normcascade.experiments.survey.score import score
 from normcascade.scenarios.answers import write_answers
 from normcascade.scenarios.errors import InputError
 from normcascade.scenarios.normreact import recorded_answers

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from normcascade.experiments.sweeps.plan import read_plan
+from normcascade.experiments.analyses.sweep_plan import read_plan
 from normcascade.scenarios.errors import InputError
 
 

@@ -17,7 +17,9 @@ import pandas as pd
 import pytest
 
 from normcascade.experiments import sweep
-from normcascade.experiments.sweeps import execution, pool, worker
+from normcascade.experiments.analyses import sweep_execution as execution
+from normcascade.experiments.analyses import sweep_pool as pool
+from normcascade.experiments.analyses import sweep_worker as worker
 from normcascade.scenarios.errors import InputError
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses signals")
@@ -61,7 +63,7 @@ import os
 os.getppid = lambda parent=os.getppid(): parent
 """
 NO_FORKS = """
-from normcascade.experiments.sweeps import execution
+from normcascade.experiments.analyses import sweep_execution as execution
 execution.can_fork, execution.WORTH_NEW_PROCESSES = lambda: False, -1e9
 """
 
@@ -165,7 +167,7 @@ def test_dask_workers_that_share_no_files_give_the_same_results_though_one_is_lo
                     workers[0].kill()
                 yield finished
 
-        monkeypatch.setattr("normcascade.experiments.sweeps.sweeping.run_jobs", disturbed)
+        monkeypatch.setattr("normcascade.experiments.analyses.sweep.run_jobs", disturbed)
         remote = sweep(scheduler=address, **keys)
     pd.testing.assert_frame_equal(remote.sweep, local.sweep, check_exact=True)
     assert remote.manifest == local.manifest

@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 
 from normcascade.experiments import Study, sweep
+from normcascade.experiments.analyses.sweep_hinges import hinge_table
+from normcascade.experiments.analyses.sweep_plan import read_plan
+from normcascade.experiments.analyses.sweep_verdicts import ratio_verdicts
 from normcascade.experiments.study.key_kinds import key_value
-from normcascade.experiments.sweeps.hinges import hinge_table
-from normcascade.experiments.sweeps.plan import read_plan
-from normcascade.experiments.sweeps.verdicts import ratio_verdicts
 
 STRUCTURE = {"gossip.outsiders", "gossip.max_hops", "network.kind", "network.people"}
 

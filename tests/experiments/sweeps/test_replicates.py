@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from normcascade.experiments import sweep
+from normcascade.experiments.analyses.sweep_cascade_point import compare_point
+from normcascade.experiments.analyses.sweep_replicates import ReplicatePool
 from normcascade.experiments.stats.resampling import RESAMPLES, estimate
 from normcascade.experiments.study.minds import make_minds, read_request
-from normcascade.experiments.sweeps.cascade_point import compare_point
-from normcascade.experiments.sweeps.replicates import ReplicatePool
 
 
 @pytest.mark.parametrize("replicates", [2, 3, 5])

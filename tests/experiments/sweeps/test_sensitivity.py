@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from normcascade.experiments.sweeps.design import Axis, design_points
-from normcascade.experiments.sweeps.sensitivity import sensitivity_table
-from normcascade.experiments.sweeps.verdicts import robustness_table
+from normcascade.experiments.analyses.sweep_design import Axis, design_points
+from normcascade.experiments.analyses.sweep_sensitivity import sensitivity_table
+from normcascade.experiments.analyses.sweep_verdicts import robustness_table
 
 
 def indices(function, design, samples, ends=(0.0, 1.0)):

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from normcascade.experiments import sweep
-from normcascade.experiments.sweeps import store as module
+from normcascade.experiments.analyses import sweep_store as module
 from normcascade.scenarios.errors import InputError
 
 FIXTURE = Path(__file__).parent / "fixtures" / "point_v1.arrow"
@@ -78,7 +78,9 @@ def test_other_code_or_another_input_reuses_nothing(command, monkeypatch):
     assert "0 to compute" in command(*own)[1]
     ties.write_text(ties.read_text() + "0,9,weak\n")
     assert "1 to compute" in command(*own)[1]
-    monkeypatch.setattr("normcascade.experiments.sweeps.preparation.code_version", lambda: "new")
+    monkeypatch.setattr(
+        "normcascade.experiments.analyses.sweep_preparation.code_version", lambda: "new"
+    )
     assert "1 to compute" in command(*own)[1]
 
 

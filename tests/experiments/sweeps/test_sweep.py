@@ -134,7 +134,7 @@ def test_missing_answers_give_bounds_and_are_asked_again(command):
 
 
 def test_files_hold_the_same_tidy_table_and_the_manifest_repeats_it(small, monkeypatch):
-    monkeypatch.setattr("normcascade.experiments.sweeps.assembly.ROWS_PER_BATCH", 50)
+    monkeypatch.setattr("normcascade.experiments.analyses.sweep_assembly.ROWS_PER_BATCH", 50)
     result = sweep(vary={"placement": "hubs,bridges", "share": [0.1, 0.2]}, workers=1, **small)
     folder = result.save("out", report=False)
     csv = pd.read_csv(folder / "sweep.csv")

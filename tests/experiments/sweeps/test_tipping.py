@@ -4,7 +4,7 @@ from scipy.optimize import brentq
 
 from normcascade.agents.mind import Mind, ReactionTable
 from normcascade.experiments import sweep
-from normcascade.experiments.sweeps.tipping import least_runaway, tipping_value
+from normcascade.experiments.analyses.sweep_tipping import least_runaway, tipping_value
 from normcascade.scenarios.vocabulary import ACTIONS, Action
 
 NONE = np.nan

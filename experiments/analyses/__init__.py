@@ -1,0 +1,1 @@
+"""The commands that simulate: compare, run, policies, audit, sweep and fit."""

@@ -1,0 +1,204 @@
+"""The search: simulate where the data could have come from, and optimise on an emulator.
+
+Each round simulates at some points, passes a smooth surface through their means, and narrows in on
+where that surface is near the observed means (history matching). SciPy's differential evolution
+then finds the best point on the surface, and how far each key can go while the others make up
+for it. Points lie in the unit cube.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from scipy.interpolate import RBFInterpolator
+from scipy.optimize import differential_evolution
+from scipy.spatial import KDTree
+from scipy.special import stdtrit
+from scipy.stats import qmc
+
+from ...agents.answer_arrays import Floats
+from ...scenarios.errors import InputError
+from ...scenarios.progress import progress
+from .fit_evidence import Evidence, Expected, Rows
+from .sweep_design import Axis
+
+MOST_ROUNDS, CLOUD = 8, 4096
+KEPT = 0.15
+"""The part of its cloud of candidates that a round narrows in on."""
+NEAR = 16
+"""A squared distance past the best, four standard errors, within which the surface must be true."""
+FAR = 1e12
+SMOOTHINGS, FOLDS = 10.0 ** np.arange(-5, 3), 4
+
+Distance = Callable[[Floats], Floats]
+
+
+class Search:
+    def __init__(
+        self,
+        axes: Sequence[Axis],
+        evidence: Evidence,
+        simulate: Callable[[tuple[Any, ...]], Expected | None],
+        start: Floats,
+        seed: int,
+    ) -> None:
+        """Of points that fit alike, the one nearest to `start` is taken."""
+        self.axes, self.evidence, self.start = axes, evidence, start
+        self.rng = np.random.default_rng(seed)
+        self.levels = np.array([_levels(axis) for axis in axes])
+        self.tried: dict[tuple[float, ...], Expected | None] = {}
+        self.cloud = self._snapped(qmc.Sobol(len(axes), seed=self.rng).random(CLOUD))  # pyright: ignore[reportCallIssue]
+        self.whitening, self.free = evidence.whitening(evidence.every_row, evidence.fitted)
+        per_round, settled = 16 * len(axes), 0
+        with progress("Searching", MOST_ROUNDS * per_round) as advance:
+            for _ in range(MOST_ROUNDS):
+                for point in map(tuple, self.cloud[:per_round].tolist()):
+                    if point not in self.tried:
+                        self.tried[point] = simulate(self.values(np.array(point)))
+                    advance(1)
+                if sum(map(bool, self.tried.values())) < min(len(self.tried), 2 * len(axes) + 2):
+                    self._look_further(per_round)
+                    continue
+                self._emulate()
+                if settled == 2:
+                    break
+                settled += self._narrow()
+        if not hasattr(self, "_surface"):
+            self._emulate()
+
+    def values(self, point: Floats) -> tuple[Any, ...]:
+        return tuple(axis.at(part) for axis, part in zip(self.axes, point.tolist(), strict=True))
+
+    def _snapped(self, points: Floats) -> Floats:
+        """A whole number stands at the middle of its stretch of the axis."""
+        points, levels = points.clip(0, 1), np.maximum(self.levels, 1)
+        middles = (np.minimum(np.floor(points * levels), levels - 1) + 0.5) / levels
+        return np.where(self.levels > 0, middles, points)
+
+    def _look_further(self, done: int) -> None:
+        """Too few points gave data like the observed: try new ones, around any that did."""
+        self.cloud = self.cloud[done:]
+        if found := [point for point, expected in self.tried.items() if expected]:
+            around = self.rng.choice(found, len(self.cloud))
+            self.cloud = self._snapped(self.rng.normal(around, 0.1))
+
+    def _emulate(self) -> None:
+        found = {point: expected for point, expected in self.tried.items() if expected}
+        if not found:
+            raise InputError(
+                "No value in these ranges gives data as large as the smallest observed. Widen the "
+                "ranges, or vary or set other keys, such as witnesses.stranger or network.people."
+            )
+        # Distances are measured in the cloud's own spread, so that no key's units matter.
+        self._spread = np.maximum(
+            self.cloud.std(axis=0), 0.25 / np.where(self.levels, self.levels, 1e3)
+        )
+        points = np.array([*found]) / self._spread
+        means = np.array([expected.means for expected in found.values()])
+        cascades = np.minimum([expected.cascades for expected in found.values()], FAR)
+        gaps = (means - self.evidence.means(self.evidence.every_row)) @ self.whitening
+        distances, noise = (gaps**2).sum(axis=1), cascades.max() / cascades
+        self.simulated = float(cascades[distances.argmin()])
+        smoothing = _smoothing(points, gaps, noise, distances <= np.median(distances))
+        self._surface = _surface(points, means, smoothing * noise)
+        self._nearest = KDTree(np.array([*self.tried]) / self._spread)
+        self._gave_data = np.array([*map(bool, self.tried.values())])
+
+    def distance(self, rows: Rows) -> Distance:
+        """From points to the squared gap, in standard errors, from the means of these rows."""
+        whitening = self.evidence.whitening(rows, self.evidence.fitted)[0]
+        target = self.evidence.means(rows)
+
+        def distance(points: Floats) -> Floats:
+            points = self._snapped(points)
+            gaps = (self._surface(points / self._spread) - target) @ whitening
+            own = (gaps**2).sum(axis=1) + 0.01 * ((points - self.start) ** 2).sum(axis=1)
+            if self._gave_data.all():
+                return own
+            return np.where(
+                self._gave_data[self._nearest.query(points / self._spread)[1]], own, FAR
+            )
+
+        return distance
+
+    def _narrow(self) -> bool:
+        """Scatter a new cloud over the best of the old. Returns whether all of that was near."""
+        distances = self.distance(self.evidence.every_row)(self.cloud)
+        near = distances.min() + NEAR * max(distances.min() / self.free, 1)
+        best = np.quantile(distances[distances < FAR], KEPT)
+        kept = self.cloud[distances <= max(near, best)]
+        scatter = 0.1 * np.atleast_2d(np.cov(kept.T, ddof=0)) + np.diag(0.01 * self._spread**2)
+        steps = self.rng.multivariate_normal(np.zeros(len(self.axes)), scatter, CLOUD)
+        self.cloud = self._snapped(self.rng.choice(kept, CLOUD) + steps)
+        return bool(best <= near)
+
+    def _minimise(self, cost: Distance, first: Floats) -> Floats:
+        bounds = np.column_stack([self.cloud.min(axis=0), self.cloud.max(axis=0)])
+        bounds = (bounds + np.outer(self._spread, [-1, 1])).clip(0, 1)
+        found = differential_evolution(
+            lambda points: cost(points.T),
+            bounds.tolist(),
+            init=np.vstack([first, self.cloud[: 20 * len(self.axes)]]),  # pyright: ignore[reportArgumentType]
+            maxiter=40 * len(self.axes),
+            tol=0,
+            atol=1e-5,
+            polish=False,
+            vectorized=True,
+            updating="deferred",
+            seed=self.rng,  # pyright: ignore[reportCallIssue]
+        )
+        return self._snapped(found.x)
+
+    def best(self, rows: Rows) -> Floats:
+        distance = self.distance(rows)
+        best = self._minimise(distance, self.cloud[distance(self.cloud).argmin()])
+        for key in np.eye(len(best), dtype=bool):
+            unmoved = self._snapped(np.where(key, self.start, best))
+            if distance(unmoved[None])[0] < distance(best[None])[0] + 1e-3:
+                best = unmoved
+        return best
+
+    def interval(self, best: Floats, widening: float) -> tuple[Floats, Floats]:
+        """Each key's 95% profile interval. `widening` multiplies the data's variance."""
+        distance, clusters = self.distance(self.evidence.every_row), self.evidence.clusters.max()
+        spare = max(clusters - self.free, 2)
+        # Besides the data's own error: that of their covariance, and of the simulation.
+        allowed = stdtrit(spare, 0.975) ** 2 * ((clusters - 1) / spare) ** 2 * widening
+        limit = distance(best[None])[0] + allowed * (1 + len(self.evidence.values) / self.simulated)
+
+        def end(key: int, sign: int) -> float:
+            def cost(points: Floats) -> Floats:
+                excess = distance(points) - limit
+                return np.where(excess > 0, 2 + excess, sign * points[:, key])
+
+            candidates = np.vstack([best, self.cloud])
+            return self._minimise(cost, candidates[cost(candidates).argmin()])[key]
+
+        low, high = (np.array([end(key, sign) for key in range(len(best))]) for sign in (1, -1))
+        return low, high
+
+
+def _levels(axis: Axis) -> int:
+    """How many whole numbers an axis takes, or 0 if it takes any number."""
+    low, high = axis.values
+    return high - low + 1 if isinstance(low, int) else 0
+
+
+def _surface(points: Floats, values: Floats, smoothing: Floats) -> Callable[[Floats], Floats]:
+    if np.linalg.matrix_rank(points - points[0]) < points.shape[1]:
+        return RBFInterpolator(points, values, smoothing=smoothing, kernel="linear")  # pyright: ignore[reportArgumentType]
+    return RBFInterpolator(points, values, smoothing=smoothing, kernel="cubic")  # pyright: ignore[reportArgumentType]
+
+
+def _smoothing(points: Floats, gaps: Floats, noise: Floats, near: Rows) -> float:
+    """The one that best predicts near points that were left out."""
+    fold = np.arange(len(points)) % FOLDS
+
+    def error(smoothing: float) -> float:
+        errors = np.zeros(len(points))
+        for out in (fold == number for number in range(FOLDS)):
+            surface = _surface(points[~out], gaps[~out], smoothing * noise[~out])
+            errors[out] = np.linalg.norm(surface(points[out]) - gaps[out], axis=1)
+        return errors[near].sum()
+
+    return min(SMOOTHINGS, key=error) if len(points) >= 3 * FOLDS else SMOOTHINGS[0]

@@ -1,0 +1,55 @@
+"""The command line: it finds the commands, and turns bad input into a message and status 2."""
+
+import atexit
+import gc
+import pkgutil
+import sys
+import warnings
+from importlib import import_module
+from typing import NoReturn
+
+import typer
+
+from ...scenarios.errors import InputError
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        help="Measure how far language-model bias amplifies sanction cascades beyond human rates.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    app.callback()(lambda: None)
+    for module in pkgutil.iter_modules(__path__):
+        if not module.name.startswith("_"):
+            app.command(module.name)(import_module(f"{__name__}.{module.name}").command)
+    return app
+
+
+def main(arguments: list[str] | None = None) -> None:
+    if arguments is None:
+        # The libraries' objects live to the end, and searching them for garbage is time lost.
+        gc.set_threshold(10_000)
+        atexit.register(gc.freeze)
+    try:
+        with warnings.catch_warnings():
+            if not sys.warnoptions:  # what a library will change is for us to heed, not for users
+                warnings.simplefilter("ignore", FutureWarning)
+            build_app()(arguments, prog_name="normcascade")
+    except InputError as error:
+        _refuse(str(error))
+    except OSError as error:
+        from ..results.scratch import NO_ROOM, cause
+
+        if error.errno not in NO_ROOM:
+            raise
+        _refuse(f"Cannot write {error.filename or 'a file'}: {cause(error)}. Make room.")
+
+
+def _refuse(message: str) -> NoReturn:
+    from ..report.terminal import say
+
+    say(f"Error: {message}", stderr=True)
+    sys.exit(2)

@@ -1,0 +1,78 @@
+from contextlib import suppress
+from typing import Annotated
+
+from typer import Exit, Option
+
+from ...scenarios.errors import InputError
+from . import _options as options
+
+Vary = Annotated[
+    list[str] | None,
+    Option(
+        "--vary",
+        metavar="KEY=VALUES",
+        help="Vary a study key over A,B,C or LOW..HIGH or LOW..HIGH/STEP. Repeatable.",
+    ),
+]
+Robustness = Annotated[
+    bool, Option("--robustness", help="Vary every assumed parameter over its plausible range.")
+]
+Scheduler = Annotated[
+    str | None, Option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler.")
+]
+
+
+def command(
+    study: options.StudyFile = None,
+    vary: Vary = None,
+    robustness: Robustness = False,
+    minds: options.Minds = None,
+    sets: options.Sets = None,
+    seed: options.Seed = None,
+    workers: options.Workers = None,
+    scheduler: Scheduler = None,
+    out: options.Out = None,
+    no_report: options.NoReport = False,
+    overwrite: options.Overwrite = False,
+    dry_run: options.DryRun = False,
+) -> None:
+    """Repeat a study over values of its keys: tipping points, sensitivity and robustness."""
+    keys = options.study_keys(sets, minds=minds, seed=seed)
+    keys |= {"sweep.robustness": True} if robustness else {}
+    for assignment in vary or ():
+        key, equals, values = assignment.partition("=")
+        if not (key.strip() and equals):
+            raise InputError(f"--vary {assignment} needs KEY=VALUES, as in share=0,0.5,1.")
+        if (name := f"sweep.vary.{key.strip().lower()}") in keys:
+            raise InputError(f"{key} is varied twice. Give all its values to one --vary.")
+        keys[name] = values
+
+    from ..analyses.sweep import run_plan
+    from ..analyses.sweep_costs import sweep_costs
+    from ..analyses.sweep_plan import read_plan
+    from ..report.sweep_text import print_sweep
+    from ..report.terminal import say
+    from ..results.manifest import read_manifest
+    from ._delivery import deliver
+
+    plan = read_plan(study, keys)
+    if out and not overwrite:
+        with suppress(InputError):  # it holds no result
+            overwrite = plan.widens(read_manifest(out.expanduser()))
+
+    def announce(stored: int, left: int) -> None:
+        say(f"Points: {stored:,} stored already, {left:,} to compute.", stderr=True)
+
+    result = deliver(
+        plan.manifest,
+        lambda: run_plan(plan, workers, scheduler, announce),
+        print_sweep,
+        out=out,
+        report=not no_report,
+        overwrite=overwrite,
+        dry_run=dry_run,
+        costs=lambda: sweep_costs(plan),
+        if_stopped="Finished points are stored, and the same command does the rest.",
+    )
+    if result and result.manifest["facts"]["failed"]:
+        raise Exit(1)

@@ -1,1 +1,0 @@
-"""Minds against the baseline, on independent incidents: how far they amplify, and why."""

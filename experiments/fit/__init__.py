@@ -1,1 +1,0 @@
-"""Fitting a study to observed gossip."""

@@ -1,1 +1,0 @@
-"""Experiments on societies over time: `run`, `policies`, their statistics and the verdict."""

@@ -1,1 +1,0 @@
-"""Score models' survey answers against people's. docs/scores.md defines each measure."""

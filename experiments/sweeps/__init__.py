@@ -1,1 +1,0 @@
-"""Sweeps: designs, their execution, tipping and robustness."""
