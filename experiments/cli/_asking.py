@@ -39,7 +39,7 @@ class Plan(Protocol):
 
 def carry_out(
     plan: Plan,
-    show: Callable[["Result"], None],
+    show: Callable[["Result"], None] | None,
     out: Path | None,
     no_report: bool,
     overwrite: bool,

@@ -7,7 +7,9 @@ from typing import Any
 
 from ...scenarios.errors import InputError
 from ...scenarios.progress import progress
-from ..report.terminal import say, showing_progress
+from ..report import summary_of
+from ..report.context import mixture, study_arguments
+from ..report.terminal import say, show_table, showing_progress
 from ..results.destination import check_destination, default_folder
 from ..results.result import Result
 
@@ -15,7 +17,7 @@ from ..results.result import Result
 def deliver(
     manifest: Mapping[str, Any],
     compute: Callable[[], Result],
-    show: Callable[[Result], None],
+    show: Callable[[Result], None] | None = None,
     *,
     out: Path | None,
     report: bool,
@@ -43,11 +45,25 @@ def deliver(
         if if_stopped:
             say(f"Stopped. {if_stopped}", stderr=True)
         raise
-    show(result)
+    if show:  # until every report has its summary
+        show(result)
+    else:
+        _show(result, folder)
     for note in result.notes:
         say(f"Note: {note}")
     say(f"Report: {folder / 'report.html'}" if report else f"Results: {folder}")
     return result
+
+
+def _show(result: Result, folder: Path) -> None:
+    summary = summary_of(result)
+    for sentence in filter(None, [*summary.answer, mixture(result, ())]):
+        say(sentence)
+    if len(summary.table):
+        show_table(summary.table, summary.caption)
+    for step in summary.steps:
+        command = step.command(study_arguments(result), folder)
+        say(f"{step.purpose}:  {command}" if command else step.purpose)
 
 
 def _save(

@@ -94,6 +94,15 @@ def changed_keys(result: Result, varied: Collection[str]) -> dict[str, Any]:
     return dict(changed(study, ""))
 
 
+def study_arguments(result: Result) -> list[str]:
+    """What a command needs to repeat the result's study."""
+    return [
+        word
+        for key, value in changed_keys(result, ()).items()
+        for word in ("--set", f"{key}={value}")
+    ]
+
+
 def mixture(result: Result, varied: Collection[str]) -> str:
     """A warning, if a mind's name stands for a society in which only some people have it."""
     study = result.manifest["study"]

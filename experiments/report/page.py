@@ -1,71 +1,58 @@
-"""One self-contained HTML page, built block by block. All text is escaped."""
+"""One self-contained HTML page: the summary, the main figure, and then folded sections."""
 
-import json
 import warnings
 from base64 import b64encode
-from collections.abc import Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 from jinja2 import Environment, FileSystemLoader
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.figure import Figure
-from matplotlib.image import imsave
 
-from .context import changed_keys, context, key_table, mixture
-from .figure_layout import make_room
-from .style import DPI, figure_style
+from ..results.destination import default_folder
+from .context import changed_keys, context, key_table, mixture, study_arguments
+from .summary import Summary
 from .tables import table_block
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
     from ..results.result import Result
 
 TEMPLATES = Path(__file__).parent / "templates"
-PNG: dict[str, Any] = {"dpi": DPI, "pil_kwargs": {"compress_level": 2}}
-
-
-@contextmanager
-def _drawing() -> Iterator[None]:
-    with figure_style(), warnings.catch_warnings():
-        # A name in a script that the font lacks still reads correctly in the page's text.
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        yield
-
-
-def _svg(figure: Figure) -> bytes:
-    buffer = BytesIO()
-    figure.savefig(buffer, format="svg", dpi=DPI, metadata={"Date": None})
-    return buffer.getvalue()
-
-
-def _pixels(figure: Figure) -> np.ndarray:
-    # A new canvas would measure every word again.
-    canvas = figure.canvas
-    canvas = canvas if isinstance(canvas, FigureCanvasAgg) else FigureCanvasAgg(figure)
-    canvas.draw()
-    return np.array(canvas.buffer_rgba())
 
 
 class Page:
-    """Opens with the `finding` and its context, and ends with the study and the data's credit."""
+    """What is added before the first `section` follows the answer, and should be the main figure.
+
+    The page itself adds the notes, a warning about mixtures, the study's keys and the credits.
+    All text is escaped.
+    """
 
     def __init__(
-        self, result: "Result", title: str, finding: Iterable[str], varied: Iterable[str] = ()
+        self,
+        result: "Result",
+        summary: Summary | str,
+        finding: Iterable[str] = (),
+        varied: Iterable[str] = (),
     ) -> None:
         """`varied` names study keys that had no one value. Those of a sweep need no naming."""
-        self.result, self.title, self.finding = result, title, list(finding)
+        if isinstance(summary, str):  # until every report has its summary
+            summary = Summary(summary, list(finding), pd.DataFrame(), "")
+        self.result, self.summary, self.finding = result, summary, list(summary.answer)
         self._varied = {*varied, *result.manifest["facts"].get("keys", ())}
-        self._blocks: list[dict[str, Any]] = []
+        self._opening: list[dict[str, Any]] = []
+        self._sections: dict[str, list[dict[str, Any]]] = {}
+        self._blocks = self._opening
         self.figures: dict[str, Figure] = {}
-        self._svgs: dict[str, bytes] = {}
+        self._pngs: dict[str, bytes] = {}
 
-    def heading(self, text: str) -> None:
-        self._blocks.append({"kind": "heading", "text": text})
+    def section(self, title: str) -> None:
+        """Begin a folded section. One that stays empty is left out."""
+        self._blocks = self._sections.setdefault(title, [])
+
+    heading = section
 
     def text(self, text: str) -> None:
         self._blocks.append({"kind": "text", "text": text})
@@ -84,42 +71,50 @@ class Page:
         """A table of study keys with their values, each explained in words."""
         self.table(key_table(values), caption, text_columns=3)
 
-    def figure(self, name: str, figure: Figure, caption: str) -> None:
-        """Show a figure, which is also saved as figures/NAME.svg and figures/NAME.png."""
-        with _drawing():
-            make_room(figure)
-            svg = _svg(figure)
-        self.figures[name], self._svgs[name] = figure, svg
-        picture = b64encode(svg).decode()
-        self._blocks.append({"kind": "figure", "name": name, "caption": caption, "svg": picture})
+    def figure(self, name: str, figure: "Figure", caption: str) -> None:
+        """Show a figure, which is also saved as figures/NAME.png and figures/NAME.pdf."""
+        from matplotlib.backends.backend_agg import FigureCanvasAgg
 
-    def html(self) -> str:
+        png = BytesIO()
+        with warnings.catch_warnings():
+            # A name in a script that the font lacks still reads correctly in the page's text.
+            warnings.filterwarnings("ignore", "Glyph .* missing")
+            FigureCanvasAgg(figure).print_png(png, pil_kwargs={"compress_level": 3})
+        figure.set_layout_engine(None)  # or saving it would lay it out and draw it once more
+        self.figures[name], self._pngs[name] = figure, png.getvalue()
+        picture = b64encode(png.getvalue()).decode()
+        self._blocks.append({"kind": "figure", "name": name, "caption": caption, "png": picture})
+
+    def html(self, folder: Path | None = None) -> str:
+        """`folder` is where the result is saved, which its commands may name."""
+        result, summary, sections = self.result, self.summary, dict(self._sections)
+        about = context(result, self._varied)
+        if about and (changed := changed_keys(result, self._varied)):
+            sections["Where this study leaves the defaults"] = [
+                table_block(key_table(changed), "", 3)
+            ]
+        study, folder = study_arguments(result), folder or default_folder(result.manifest)
         templates = Environment(loader=FileSystemLoader(TEMPLATES), autoescape=True)
-        manifest, blocks = self.result.manifest, list(self._blocks)
-        about = context(self.result, self._varied)
-        if about and (changed := changed_keys(self.result, self._varied)):
-            blocks.append({"kind": "heading", "text": "Where this study leaves the defaults"})
-            blocks.append(table_block(key_table(changed), "", 3))
         return templates.get_template("page.html").render(
-            title=self.title,
-            finding=self.finding,
-            notes=self.result.notes,
-            mixture=mixture(self.result, self._varied),
+            summary=summary,
+            mixture=mixture(result, self._varied),
+            opening=self._opening,
+            steps=[(step.purpose, step.command(study, folder)) for step in summary.steps],
+            main=[table_block(summary.table, summary.caption, summary.text_columns)]
+            * bool(len(summary.table)),
             context=about,
-            blocks=blocks,
-            study=json.dumps(manifest["study"], indent=2, ensure_ascii=False),
-            version=manifest["versions"]["normcascade"],
+            notes=result.notes,
+            sections={title: blocks for title, blocks in sections.items() if blocks},
+            version=result.manifest["versions"]["normcascade"],
         )
 
-    def write(self, folder: Path) -> None:
-        (folder / "report.html").write_text(self.html(), encoding="utf-8")
-        # Packing a picture frees the GIL, so the next is drawn meanwhile.
-        with ThreadPoolExecutor(1) as packer, _drawing():
-            packed = []
+    def write(self, stage: Path, folder: Path | None = None) -> None:
+        from .style import figure_style
+
+        (stage / "report.html").write_text(self.html(folder), encoding="utf-8")
+        with figure_style(), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing")
             for name, figure in self.figures.items():
-                (folder / "figures").mkdir(exist_ok=True)
-                (folder / "figures" / f"{name}.svg").write_bytes(self._svgs[name])
-                png = folder / "figures" / f"{name}.png"
-                packed.append(packer.submit(imsave, png, _pixels(figure), **PNG))
-        for picture in packed:
-            picture.result()
+                (stage / "figures").mkdir(exist_ok=True)
+                (stage / "figures" / f"{name}.png").write_bytes(self._pngs[name])
+                figure.savefig(stage / "figures" / f"{name}.pdf", metadata={"CreationDate": None})

@@ -1,5 +1,6 @@
 """The look of every figure. The colours are Okabe and Ito's, safe for colour-blind readers."""
 
+import re
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from itertools import cycle
@@ -18,7 +19,7 @@ SKY, PURPLE, YELLOW = "#56B4E9", "#CC79A7", "#F0E442"
 INK, GREY, PALE = "#1a1a1a", "#808080", "#d9d9d9"
 PALETTE = (BLUE, ORANGE, GREEN, SKY, VERMILION, PURPLE)
 MARKERS = "osD^vPX<>*h"  # as many as share no factor with the colours, so that pairs repeat late
-WIDTH = 8.0  # inches
+WIDTH = 5.0  # inches, at which 10-point words can still be read on a phone
 DPI = 200
 
 ACTION_COLOURS: dict[str, str] = {
@@ -48,13 +49,23 @@ def figure_style() -> AbstractContextManager[None]:
         "grid.color": "#e8e8e8",
         "legend.frameon": False,
         "figure.constrained_layout.hspace": 0.05,
-        "svg.hashsalt": "normcascade",
+        "legend.fontsize": 9,
+        "legend.columnspacing": 1.0,
+        "legend.handletextpad": 0.4,
+        "pdf.fonttype": 42,  # journals refuse Type 3
     }
     return matplotlib.rc_context(style)
 
 
 def new_figure(height: float, width: float = WIDTH) -> Figure:
     return Figure((width, height), DPI, layout="constrained")
+
+
+def wrapped(name: str, width: int = 22) -> str:
+    """A name in lines short enough for a tick, a title or a legend."""
+    # Break after what parts the words of a name, and else anywhere.
+    line = re.compile(rf".{{1,{width}}}$|.{{{width // 3},{width}}}(?<=[ /_:+-])|.{{{width}}}", re.M)
+    return "\n".join(part.strip() for part in line.findall(name))
 
 
 def mind_styles(minds: Iterable[str]) -> dict[str, dict[str, Any]]:

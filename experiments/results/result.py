@@ -101,7 +101,7 @@ class Result:
             for file, text in self.manifest.get("texts", {}).items():
                 (stage / Path(file).name).write_text(text, encoding="utf-8")
             if page:
-                page.write(stage)
+                page.write(stage, folder)
         return folder
 
     def rerun(self, inputs: str | Path | None = None) -> "Result":

@@ -43,7 +43,7 @@ def test_a_reopened_result_rebuilds_a_self_contained_report_in_place(tmp_path):
     assert not re.search(r'(src|href)="(?!data:)', first)
     figures = {path.name for path in (folder / "figures").iterdir()}
     names = ("amplification", "factors", "reactions", "cascade_sizes", "incident", "hearsay")
-    assert figures >= {f"{name}.{kind}" for name in names for kind in ("svg", "png")}
+    assert figures >= {f"{name}.{kind}" for name in names for kind in ("pdf", "png")}
     assert load_result(folder)._repr_html_().startswith("<iframe srcdoc=")
 
 

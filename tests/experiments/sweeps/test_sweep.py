@@ -160,7 +160,7 @@ def test_the_report_of_a_grid_has_curves_a_map_and_names_as_text(small):
     small |= {"minds": [Fixed("gossip", "<b>$x$")], "incidents": 30, "baseline": "gpt-5.2"}
     result = sweep(vary={"gossip.weak": [0, 0.3], "gossip.strong": [0, 0.1]}, workers=1, **small)
     folder = result.save("out")
-    assert {"curves", "map-1", "reproduction"} <= {f.stem for f in folder.glob("figures/*.svg")}
+    assert {"curves", "map-1", "reproduction"} <= {f.stem for f in folder.glob("figures/*.pdf")}
     page = (folder / "report.html").read_text()
     assert "&lt;b&gt;$x$" in page
     assert "<b>" not in page
