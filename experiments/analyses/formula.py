@@ -1,0 +1,164 @@
+"""A formula for the mean cascade, which says why minds differ and where to look for trouble.
+
+It treats the society as three well-mixed pools: the violator's strong ties, weak ties and
+strangers. At each hop some of those who have just learned heed the news, some of those gossip, and
+their tellings fall at random on each pool. How many contacts a member of one pool has in another
+is counted on the network.
+
+It knows means only: nothing of tails, history, or minds that act as one (`human-cloned`). It
+overstates cascades that hang on one or two tellers, and those that stay within a community.
+"""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.sparse import csr_array
+
+from ...agents.answer_arrays import Floats, quotient
+from ...scenarios.vocabulary import ACTIONS, IS_SANCTION, TIES, Action
+from ...sim.engine.world import World
+from ...sim.network import Network
+from ...sim.settings import Gossip, Witnesses
+
+SOURCES = ("witnesses", "hearers", "strangers")
+"""Those who saw the act, those who heard of it and know the violator, and strangers who heard."""
+GOSSIP = ACTIONS.index(Action.GOSSIP)
+SAMPLED_VIOLATORS = 500
+NEGLIGIBLE = 1e-3  # people who heed the news at one hop
+
+
+class Mixing(NamedTuple):
+    """What the formula needs of a society. `stack` puts a first axis before each field."""
+
+    pools: Floats
+    """[tie]: how many people have each tie to the violator."""
+    witnesses: Floats
+    """[audience, tie]: equally likely numbers of witnesses."""
+    tellings: Floats
+    """[teller's tie, hearer's tie]: how many a witness who gossips tells."""
+    retellings: Floats
+    """The same for a hearer, who is likely to have more contacts than most."""
+    credence: Floats
+    last_hop: Floats
+
+    @staticmethod
+    def of(network: Network, witnesses: Witnesses, gossip: Gossip) -> "Mixing":
+        sizes, contacts, excess = _contacts(network)
+        wanted = np.array([[getattr(witnesses, tie) for tie in TIES]], float)
+        seen = np.minimum(wanted[:, None], sizes).mean(axis=1)
+        tellings = np.tensordot([gossip.strong, gossip.weak], contacts, 1)
+        tellings[:, -1] *= gossip.outsiders
+        retellings = tellings * np.array([[1], [1], [excess]])
+        last_hop = np.inf if gossip.max_hops is None else gossip.max_hops
+        limits = np.array(gossip.credence, float), np.array(last_hop, float)
+        return Mixing(sizes.mean(axis=0), seen, tellings, retellings, *limits)
+
+    @staticmethod
+    def stack(societies: Iterable["Mixing"]) -> "Mixing":
+        fields = zip(*societies, strict=True)
+        return Mixing(*(np.stack(np.broadcast_arrays(*field)) for field in fields))
+
+
+class MeanCascade(NamedTuple):
+    """By scenario, so that a caller can weigh or resample them."""
+
+    by_source: Floats
+    """[..., scenario, source]: the sanctions from each of SOURCES."""
+    reach: Floats
+    """[..., scenario]"""
+
+    @property
+    def sanctions(self) -> Floats:
+        return self.by_source.sum(axis=-1)
+
+    def excess_shares(self, baseline: "MeanCascade") -> Floats:
+        """[..., source]: each one's share of the sanctions beyond the baseline's. They sum to 1,
+        and a source that pulls the other way has a negative share."""
+        excess = self.by_source.mean(axis=-2) - baseline.by_source.mean(axis=-2)
+        return quotient(excess, excess.sum(axis=-1, keepdims=True))
+
+
+def mean_cascade(
+    chances: Floats, mixing: Mixing, hearers: Floats | None = None, weights: ArrayLike = IS_SANCTION
+) -> MeanCascade:
+    """The mean cascade under `chances`, [..., scenario, gender, tie, action].
+
+    The leading axes of the chances and of a stacked `mixing` broadcast together. `hearers` are the
+    chances of those who only heard, if they differ. `weights` say what each action counts for.
+    """
+    hearers = chances if hearers is None else hearers
+    # From here on the axes are [..., scenario, gender, audience, tie].
+    pools, credence, last_hop = (
+        np.expand_dims(field, axes)
+        for field, axes in (
+            (mixing.pools, (-4, -3, -2)),
+            (mixing.credence, (-4, -3, -2, -1)),
+            (mixing.last_hop, (-4, -3, -2, -1)),
+        )
+    )
+    witnesses = np.expand_dims(mixing.witnesses, (-4, -3))
+    untold, heeded = pools - witnesses, np.zeros(len(TIES))
+    tellers, tellings, hop = witnesses * chances[..., None, :, GOSSIP], mixing.tellings, 0
+    while hop == 0 or tellers.max(initial=0) > NEGLIGIBLE:
+        flat = tellers.reshape(*tellers.shape[:-4], -1, len(TIES)) @ tellings
+        told = flat.reshape(*flat.shape[:-2], *tellers.shape[-4:]) * (hop < last_hop)
+        learners = -untold * np.expm1(-told / np.maximum(pools, 1e-9))
+        hop += 1
+        heeding = learners * credence**hop
+        untold, heeded = untold - learners, heeded + heeding
+        tellers, tellings = heeding * hearers[..., None, :, GOSSIP], mixing.retellings
+    seen = (witnesses.mean(axis=-2) * (chances @ weights)).sum(axis=-1)
+    heard = heeded.mean(axis=-2) * (hearers @ weights)
+    by_source = np.broadcast_arrays(seen, heard[..., :-1].sum(axis=-1), heard[..., -1])
+    reach = (pools - untold).sum(axis=-1).mean(axis=(-2, -1))
+    return MeanCascade(np.stack(by_source, axis=-1).mean(axis=-2), reach)
+
+
+def reproduction_number(hearers: Floats, mixing: Mixing) -> Floats:
+    """[..., scenario]: how many people each hearer tells while the news is fresh and few know it.
+
+    Above 1 a cascade can take off. It is the largest eigenvalue of the tellings between the pools.
+    """
+    fresh = mixing.retellings * np.expand_dims(mixing.credence * (mixing.last_hop > 1), (-2, -1))
+    between = hearers[..., GOSSIP, None] * np.expand_dims(fresh, (-4, -3))
+    return np.abs(np.linalg.eigvals(np.nan_to_num(between))).max(axis=-1).mean(axis=-1)
+
+
+def world_chances(world: World) -> Floats:
+    """[scenario, gender, tie, action]: the mean over its people, or NaN if some must be asked."""
+    shares = np.bincount(world.mind_of, minlength=len(world.minds)) / len(world.mind_of)
+    unknown = np.full((len(world.scenarios), 2, len(TIES), len(ACTIONS)), np.nan)
+    return np.tensordot(shares, [table.chances if table else unknown for table in world.tables], 1)
+
+
+@lru_cache(maxsize=4)
+def _contacts(network: Network) -> tuple[Floats, Floats, float]:
+    """The pools' sizes, [violator, tie]; the contacts that a member of one pool has in each,
+    [strong or weak, tie, tie]; and a hearer's other contacts over anybody's contacts."""
+    people, degrees = network.people, network.degrees.astype(float)
+    source, target, is_strong = network.ties()
+    ends = np.array([source, target])
+    ties = [
+        csr_array(
+            (np.ones(2 * kind.sum()), np.hstack([ends[:, kind], ends[::-1, kind]])), (people,) * 2
+        )
+        for kind in (is_strong, ~is_strong)
+    ]
+    violators = np.random.default_rng(0).permutation(people)[:SAMPLED_VIOLATORS]
+    near = [kind[violators] for kind in ties]
+    sizes = np.column_stack([degrees[violators], people - 1 - degrees[violators].sum(axis=1)])
+    arcs = np.zeros((2, len(TIES), len(TIES)))
+    for kind, between in enumerate(ties):
+        for tie, pool in enumerate(near):
+            onward = pool @ between
+            arcs[kind, tie, :2] = [onward.multiply(other).sum() for other in near]
+            outward = onward.sum() - arcs[kind, tie].sum() - (kind == tie) * pool.sum()
+            arcs[kind, tie, 2] = arcs[kind, 2, tie] = outward
+        everybody = len(violators) * between.sum() - 2 * near[kind].sum()
+        arcs[kind, 2, 2] = max(everybody - arcs[kind].sum(), 0)
+    degree = degrees.sum(axis=1)
+    excess = np.mean(degree * (degree - 1)) / max(degree.mean() ** 2, 1e-9)
+    return sizes, arcs / np.maximum(sizes.sum(axis=0), 1)[:, None], float(excess)
