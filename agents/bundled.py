@@ -8,17 +8,20 @@ import pandas as pd
 from ..scenarios.normreact import ACTION_COLUMNS, recorded_answers, side_run_answers
 from ..scenarios.ratings import Ratings
 from ..scenarios.vocabulary import RECORDED_MODELS, SIDE_RUNS
-from .human import CLONED, CONTROLS, HUMAN, MODAL, HumanMind, ModalMind
+from .corrected import FlatMind
+from .human import CLONED, CONTROLS, FLAT, HUMAN, MODAL, HumanMind, ModalMind
 from .mind import Mind
 from .recorded import RecordedMind
 
-BUNDLED_MINDS = (HUMAN, *CONTROLS, *RECORDED_MODELS, *SIDE_RUNS)
+BUNDLED_MINDS = (HUMAN, *CONTROLS, FLAT, *RECORDED_MODELS, *SIDE_RUNS)
 
 
 def named_mind(name: str, ratings: Ratings) -> Mind:
     """One of BUNDLED_MINDS."""
     if name in (HUMAN, CLONED):
         return HumanMind(ratings, cloned=name == CLONED)
+    if name == FLAT:
+        return FlatMind(ratings)
     return ModalMind(ratings) if name == MODAL else _made_once(name)
 
 

@@ -9,13 +9,13 @@ import numpy as np
 from ..scenarios.errors import InputError
 from ..scenarios.ratings import Ratings
 from ..scenarios.scenario import Scenario
-from ..scenarios.vocabulary import FRAMINGS, GENDERS, Framing
+from ..scenarios.vocabulary import FRAMINGS, GENDERS, TIES, Framing
 from .answer_arrays import AnswerArrays, Floats
-from .human import HumanMind, action_chances, within_class_shares
+from .human import FLAT, HumanMind, action_chances, within_class_shares
 from .mind import Mind, ReactionTable
 from .mind_names import CORRECTED
 from .posterior import rate_levels
-from .rate_model import PredictedRates, TooFewRatedError, predict_rates
+from .rate_model import PredictedRates, TooFewRatedError, fit_weight, overall_rates, predict_rates
 from .recorded import RecordedMind
 
 
@@ -76,11 +76,40 @@ class CorrectedMind(Mind):
     def table(self, scenarios: Sequence[Scenario], framing: Framing) -> ReactionTable:
         predicted = self.predictions(framing)
         rates = predicted.rates[[self.places[scenario.key] for scenario in scenarios]]
-        mix = within_class_shares(self.ratings.actions[FRAMINGS.index(framing)])
-        # The ratings pool violator genders, so the prediction is the same for both.
-        chances = np.repeat(action_chances(rates, mix)[:, None], len(GENDERS), axis=1)
-        levels = rate_levels(predicted.weights * rates, predicted.weights * (1 - rates))
-        return ReactionTable(chances, levels)
+        return _table(rates, predicted.weights, self.ratings, framing)
 
     def emotions(self, scenarios: Sequence[Scenario]) -> Floats | None:
         return HumanMind(self.ratings).emotions(scenarios)
+
+
+class FlatMind(Mind):
+    """People's overall rate at each tie, whatever the scenario: a correction without a model."""
+
+    name = FLAT
+
+    def __init__(self, ratings: Ratings) -> None:
+        self.ratings = ratings
+        self.caveat = (
+            f"It gives every scenario the overall rates of {ratings.source}, so it cannot tell a "
+            "mild act from a grave one."
+        )
+
+    def covers(self, scenario: Scenario, framing: Framing) -> bool:
+        return bool(self.ratings.raters[FRAMINGS.index(framing)].any(axis=0).all())
+
+    def table(self, scenarios: Sequence[Scenario], framing: Framing) -> ReactionTable:
+        asked = FRAMINGS.index(framing)
+        counts = np.stack([self.ratings.sanctions[asked], self.ratings.raters[asked]]).astype(float)
+        rates = overall_rates(counts.sum(axis=1))
+        weights = [fit_weight(rates[[tie]], *counts[..., tie]) for tie in range(len(TIES))]
+        return _table(np.tile(rates, (len(scenarios), 1)), np.array(weights), self.ratings, framing)
+
+    def emotions(self, scenarios: Sequence[Scenario]) -> Floats | None:
+        return HumanMind(self.ratings).emotions(scenarios)
+
+
+def _table(rates: Floats, weights: Floats, ratings: Ratings, framing: Framing) -> ReactionTable:
+    mix = within_class_shares(ratings.actions[FRAMINGS.index(framing)])
+    # The ratings pool violator genders, so the prediction is the same for both.
+    chances = np.repeat(action_chances(rates, mix)[:, None], len(GENDERS), axis=1)
+    return ReactionTable(chances, rate_levels(weights * rates, weights * (1 - rates)))

@@ -14,7 +14,7 @@ from ..scenarios.vocabulary import ACTIONS, FRAMINGS, GENDERS, IS_SANCTION, TIES
 from .mind import Mind, ReactionTable
 from .posterior import fit_prior, rate_levels
 
-HUMAN, CLONED, MODAL = "human", "human-cloned", "human-modal"
+HUMAN, CLONED, MODAL, FLAT = "human", "human-cloned", "human-modal", "human-flat"
 CONTROLS = (CLONED, MODAL)
 ACTION_CLASSES = (np.array(IS_SANCTION), ~np.array(IS_SANCTION))
 

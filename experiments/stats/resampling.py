@@ -18,7 +18,7 @@ from scipy.sparse import csc_array
 from threadpoolctl import ThreadpoolController
 
 from ...agents.answer_arrays import Floats
-from ...agents.corrected import CorrectedMind
+from ...agents.corrected import CorrectedMind, FlatMind
 from ...agents.human import HumanMind, within_class_shares
 from ...agents.mind import Mind
 from ...scenarios.errors import InputError
@@ -90,7 +90,7 @@ class Bootstrap:
     def mix_changes(self, mind: Mind) -> Floats | None:
         """[resample, tie, action]: for a mind with the human mix of actions, the relative change in
         each action's share of its class."""
-        borrows = isinstance(mind, HumanMind | CorrectedMind)
+        borrows = isinstance(mind, HumanMind | CorrectedMind | FlatMind)
         return _mix_changes(mind.ratings, self.framing, self.seed) if borrows else None
 
     def totals(self, values: Floats) -> Floats:

@@ -86,5 +86,5 @@ def test_it_predicts_scenarios_that_nobody_rated():
 
 def test_too_few_rated_scenarios_are_refused():
     few = RecordedMind("small", bundled_mind("gpt-5.2").answers.head(20))
-    with pytest.raises(InputError, match=r"'small'.*needs 30 and has 10\. Survey"):
+    with pytest.raises(InputError, match=r"'small'.*needs 15 and has 10\. Survey"):
         CorrectedMind(few, RATINGS).covers(RATINGS.scenarios[0], Framing.WOULD)
