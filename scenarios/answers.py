@@ -6,11 +6,10 @@ import pandas as pd
 
 from . import cells
 from .errors import InputError
-from .normreact import ACTION_COLUMNS
+from .normreact import ACTION_COLUMNS, SCENARIO, recorded_answers
 from .response_layouts import (
     CHANCE_COLUMNS,
     EMOTION_COLUMNS,
-    FORMAT_VERSION,
     SCALE_COLUMNS,
     read_any_layout,
 )
@@ -38,12 +37,27 @@ def has_chances(answers: pd.DataFrame) -> bool:
 
 
 def with_version(answers: pd.DataFrame) -> pd.DataFrame:
-    return answers.assign(format_version=FORMAT_VERSION if has_chances(answers) else 1)
+    version = 3 if "text_hash" in answers else 2 if has_chances(answers) else 1
+    return answers.assign(format_version=version)
+
+
+def text_hashes(answers: pd.DataFrame) -> dict[tuple[str, str], str]:
+    """By scenario, the `text_hash` of what was asked, where these rows say."""
+    found: dict[tuple[str, str], str] = {}
+    rows = answers.reindex(columns=[*SCENARIO, "text_hash"]).fillna("").drop_duplicates()
+    for scenario_set, name, asked in rows.itertuples(index=False):
+        if asked and found.setdefault((scenario_set, name), asked) != asked:
+            raise InputError(
+                f"These answers are about two different texts of scenario {name!r} in the set "
+                f"{scenario_set!r}. Keep the answers to one text, or give each its own id."
+            )
+    return found
 
 
 def as_answers(rows: pd.DataFrame) -> pd.DataFrame:
-    """`ANSWER_COLUMNS` and any chances, as text. Without `sample`, repeats are numbered."""
+    """`ANSWER_COLUMNS`, any chances and hashes, as text. Without `sample`, repeats are numbered."""
     columns = ANSWER_COLUMNS + CHANCE_COLUMNS * has_chances(rows)
+    columns += ["text_hash"] * ("text_hash" in rows)
     answers = rows.convert_dtypes().reindex(columns=columns).reset_index(drop=True)
     answers = answers.astype("string").fillna("").astype(str)
     if answers["sample"].eq("").all():
@@ -57,11 +71,20 @@ def write_answers(rows: pd.DataFrame, path: Path) -> None:
     write_csv(with_version(as_answers(rows)), path)
 
 
+def _is_about_normreact(table: pd.DataFrame) -> bool:
+    """For a file that names no set. Anybody's scenarios may be numbered from 1, so it must have
+    NormReact's own layout, or exactly its 451 scenarios."""
+    return table.attrs["published"] or (
+        "scenario_set" not in table
+        and set(table["scenario"]) == set(recorded_answers()["scenario"])
+    )
+
+
 def read_answers(path: Path) -> pd.DataFrame:
     """Read answers.csv, a raw response file or the models' rows of the per-rater file.
 
     Every cell is text, and a question without an answer is empty. A raw file's model is called
-    after the file. One that names no scenario set is about NormReact's scenarios.
+    after the file.
     """
     table = read_any_layout(path)
     if "model" not in table:
@@ -73,7 +96,8 @@ def read_answers(path: Path) -> pd.DataFrame:
     if table.empty:
         raise InputError(f"{path} holds no model's answers. Give people's answers as `ratings`.")
     cells.require(table, ["model", "violator_gender"])
-    table["scenario_set"] = cells.scenario_sets(table, NORMREACT)
+    default = NORMREACT if _is_about_normreact(table) else cells.OWN_SET
+    table["scenario_set"] = cells.scenario_sets(table, default)
     table["sample"] = cells.parsed(table, "sample", cells.plain_id)
     answers = as_answers(table)
     if (repeated := answers.duplicated([*_QUESTION, "sample"])).any():

@@ -10,7 +10,6 @@ import pandas as pd
 from .ratings import Ratings
 from .scenario import NORMREACT, Scenario
 from .vocabulary import ACTIONS, EMOTIONS, FRAMINGS, TIES, Tie
-from .vocabulary import RECORDED_MODELS as RECORDED_MODELS
 
 DATA = Path(__file__).parent / "data" / "normreact"
 # The columns of an answers table that name a scenario, and a question about it.

@@ -15,8 +15,8 @@ from .normreact import ACTION_COLUMNS
 from .tables import row_error
 from .vocabulary import EMOTIONS, FRAMINGS, RECORDED_MODELS, ROLES, TIES
 
-FORMAT_VERSION = 2
-"""Of files with CHANCE_COLUMNS, which a reader of format 1 would pass over. Others stay at 1."""
+FORMAT_VERSION = 3
+"""Format 2 added CHANCE_COLUMNS, and format 3 `text_hash`. A file has the lowest that holds it."""
 CHANCE_COLUMNS = [f"{column}_chances" for column in ACTION_COLUMNS]
 EMOTION_COLUMNS = [f"{role}_emotions" for role in ROLES]
 SCALE_COLUMNS = ["inappropriateness", "wrongness"]
@@ -33,7 +33,7 @@ _SPELLINGS = {
     **{f"{role}_emotions": (f"{GROUPS[role]}_emotions",) for role in ROLES},
     **{f"{role}_strengths": (f"{GROUPS[role]}_emotion_strength",) for role in ROLES},
     **{scale: (f"norm_{scale}",) for scale in SCALE_COLUMNS},
-    **dict.fromkeys(("model", "scenario_set", "sample", "persona", "wording"), ()),
+    **dict.fromkeys(("model", "scenario_set", "sample", "persona", "wording", "text_hash"), ()),
     **dict.fromkeys(("format_version", "id", "gender", "stimuli", "human_id"), ()),
     **dict.fromkeys(("emotion_type", "emotion", "strength_value", *CHANCE_COLUMNS), ()),
 }
@@ -49,7 +49,8 @@ def read_any_layout(
     """One row a response, with every answer in our words and `model` "human" for people.
 
     Other columns are present only if the file has them. `attrs` tells whether the file is in the
-    `per_rater` layout and whether it `asked_emotions` for every role.
+    `per_rater` layout, in any that NormReact `published`, and whether it `asked_emotions` for
+    every role.
     """
     table = read(path, _SPELLINGS)
     _check_version(table)
@@ -58,7 +59,8 @@ def read_any_layout(
     table.attrs["per_rater"] = bool(marks) and "rater_type" in table
     # Outside NormReact's layouts, `id` and `gender` are likely to be the participant's.
     is_raw = {"stimuli", "violator_strengths"} <= set(table) and "rater_type" not in table
-    if "id" in table and "scenario" not in table and (is_raw or table.attrs["per_rater"]):
+    table.attrs["published"] = is_raw or table.attrs["per_rater"]
+    if "id" in table and "scenario" not in table and table.attrs["published"]:
         table["scenario"] = table["id"]
     if "scenario" in table:
         # Qualtrics puts the questions' wording and a row of import ids below the header.
@@ -103,7 +105,7 @@ def read_any_layout(
 
 def _check_version(table: pd.DataFrame) -> None:
     versions = cells.parsed(table, "format_version", cells.plain_id)
-    if (unknown := ~versions.isin(["", "1", str(FORMAT_VERSION)])).any():
+    if (unknown := ~versions.isin(["", *map(str, range(1, FORMAT_VERSION + 1))])).any():
         found = versions[unknown].iloc[0]
         raise row_error(
             table,

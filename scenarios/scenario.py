@@ -1,7 +1,10 @@
 """A kind of violation."""
 
-from dataclasses import dataclass, field
+import re
+import unicodedata
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from hashlib import sha256
 
 from .vocabulary import Gender, Tie
 
@@ -27,9 +30,26 @@ class Scenario:
     severity: float | None = field(default=None, compare=False)
     """How grave the act is, from 0 to 1, if the scenario's file says."""
 
+    @staticmethod
+    def from_text(text: str) -> "Scenario":
+        """An event of your own, for a mind that asks a model. Both genders get this text."""
+        worded = Scenario("own", "", male_text=text, female_text=text)
+        return replace(worded, id=worded.text_hash)
+
     @cached_property
     def key(self) -> tuple[str, str]:
         return self.scenario_set, self.id
+
+    @cached_property
+    def text_hash(self) -> str:
+        """What ties stored answers to the texts that were asked about; empty without texts.
+
+        Quotes, spaces and capitals do not count, as spreadsheets change them. The leading letter
+        keeps them from reading it as a number.
+        """
+        texts = unicodedata.normalize("NFKC", f"{self.male_text} {self.female_text}").casefold()
+        words = re.sub(r"[\s'\"‘’“”]", "", texts)
+        return words and f"t{sha256(words.encode()).hexdigest()[:11]}"
 
     def text(self, gender: Gender) -> str:
         return self.male_text if gender == Gender.MALE else self.female_text

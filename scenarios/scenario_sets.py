@@ -1,10 +1,9 @@
 """Scenario texts: NormReact's, which are downloaded, our bundled set, or a user's file."""
 
-import hashlib
 import os
-import tempfile
 from collections.abc import Iterable
 from dataclasses import replace
+from hashlib import sha256
 from pathlib import Path
 
 import pandas as pd
@@ -25,7 +24,6 @@ PUBLISHED_URL = (
     "https://raw.githubusercontent.com/sunnyraiphd/NormReact/"
     "dff9cd77a4fd7f79d1fca054228eea0088e72836/case_scenario_intervention_summary.csv"
 )
-MAX_DOWNLOAD_BYTES = 10_000_000
 _TEXTS = ["male_text", "female_text"]
 _SPELLINGS = {
     "id": ("scenario_id", "stimuli_id"),
@@ -110,60 +108,43 @@ def _scenarios(table: pd.DataFrame) -> tuple[Scenario, ...]:
 
 
 def _normreact_file() -> Path:
-    """The cached summary, downloaded first if need be. Each address has its own copy."""
-    import httpx
+    """The cached summary, downloaded first if need be. Each address has its own copy.
+
+    The first copy is checked against the bundled ratings, and every later one against its checksum.
+    """
+    import pooch
 
     url = os.environ.get("NORMCASCADE_SCENARIOS_URL") or PUBLISHED_URL
-    path = cache_folder() / f"normreact-{hashlib.sha256(url.encode()).hexdigest()[:12]}.csv"
+    path = cache_folder() / f"normreact-{sha256(url.encode()).hexdigest()[:12]}.csv"
     checksum = path.with_suffix(".sha256")
+
+    def download(url: str, file: str, _: object) -> None:
+        pooch.HTTPDownloader(timeout=20)(url, file, None)
+        _require_summary(Path(file), complete=url == PUBLISHED_URL)
+
+    pooch.get_logger().setLevel("WARNING")
     try:
-        if path.exists() and _is_intact(path, checksum, complete=url == PUBLISHED_URL):
-            return path
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
-            download = Path(scratch) / "download.csv"
-            content = bytearray()
-            with httpx.stream("GET", url, follow_redirects=True, timeout=20) as response:
-                if response.status_code != httpx.codes.OK:
-                    raise InputError(f"the server answered {response.status_code}")
-                for chunk in response.iter_bytes():
-                    content += chunk
-                    if len(content) > MAX_DOWNLOAD_BYTES:
-                        raise InputError("the file is far too large")
-            download.write_bytes(content)
-            if not (content.endswith(b"\n") and _is_whole(download, complete=url == PUBLISHED_URL)):
-                raise InputError("what arrived is cut off or is another file")
-            checksum.write_bytes(_digest(download))
-            download.replace(path)
-    except (httpx.HTTPError, httpx.InvalidURL, OSError, InputError) as error:
+        known = checksum.read_text() if checksum.exists() else None
+        pooch.retrieve(url, known or None, path.name, path.parent, downloader=download)
+        if not known:
+            _require_summary(path, complete=url == PUBLISHED_URL)  # the user may have brought it
+            checksum.write_text(pooch.file_hash(str(path)))
+    except (OSError, ValueError) as error:
+        cause = "" if isinstance(error, OSError) else " What arrived is cut off or is another file."
         raise InputError(
-            f"NormReact's scenario texts could not be downloaded from {url} ({error}). "
-            "Fetch that file elsewhere and give it as `scenarios` (for survey, --scenarios FILE), "
-            "or use --scenarios bundled or a file of your own. NORMCASCADE_SCENARIOS_URL names a "
-            "mirror."
-        ) from None
+            f"NormReact's scenario texts could not be downloaded from {url}.{cause} Fetch that "
+            f"file on another machine, save it as {path}, and run the same command again."
+        ) from error
     return path
 
 
-def _digest(path: Path) -> bytes:
-    return hashlib.sha256(path.read_bytes()).hexdigest().encode()
-
-
-def _is_intact(path: Path, checksum: Path, *, complete: bool) -> bool:
-    if checksum.exists():
-        return checksum.read_bytes() == _digest(path)
-    return _is_whole(path, complete=complete)  # an earlier release kept no checksum
-
-
-def _is_whole(path: Path, *, complete: bool) -> bool:
-    """Whether this is the summary, uncut. Only a mirror may hold a part of the scenarios."""
-    try:
-        table = scenario_rows(path)
-        found = {(scenario.key, scenario.foundation) for scenario in _scenarios(table)}
-    except InputError:
-        return False
-    if not _is_published(table):
-        return False
-    if complete:
-        return all((s.key, s.foundation) in found for s in human_ratings().scenarios)
-    return table["id"].value_counts().eq(table["case"].nunique()).all().item()
+def _require_summary(path: Path, *, complete: bool) -> None:
+    """Refuse all but the summary, uncut. Only a mirror may hold a part of the scenarios."""
+    table = scenario_rows(path)
+    found = {(scenario.key, scenario.foundation) for scenario in _scenarios(table)}
+    rated = {(scenario.key, scenario.foundation) for scenario in human_ratings().scenarios}
+    if not (_is_published(table) and path.read_bytes().endswith(b"\n")):
+        raise InputError(f"{path} is not NormReact's summary.")
+    has_all_cases = table["id"].value_counts().eq(table["case"].nunique()).all()
+    if not (rated <= found if complete else has_all_cases):
+        raise InputError(f"{path} is cut off.")

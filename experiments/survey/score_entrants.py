@@ -8,7 +8,8 @@ import pandas as pd
 
 from ...scenarios.answers import read_answers
 from ...scenarios.errors import unknown_name
-from ...scenarios.normreact import RECORDED_MODELS, recorded_answers
+from ...scenarios.normreact import recorded_answers
+from ...scenarios.vocabulary import RECORDED_MODELS
 
 BUNDLED = "bundled"
 NAMES = (BUNDLED, *RECORDED_MODELS)

@@ -8,9 +8,9 @@ from normcascade.agents.corrected import CorrectedMind
 from normcascade.agents.human import HumanMind
 from normcascade.agents.recorded import RecordedMind
 from normcascade.scenarios.errors import InputError
-from normcascade.scenarios.normreact import ACTION_COLUMNS, RECORDED_MODELS, human_ratings
+from normcascade.scenarios.normreact import ACTION_COLUMNS, human_ratings
 from normcascade.scenarios.scenario import Scenario
-from normcascade.scenarios.vocabulary import SANCTION_CODES, Framing
+from normcascade.scenarios.vocabulary import RECORDED_MODELS, SANCTION_CODES, Framing
 from normcascade.sim.engine.incidents import draw_incidents
 from normcascade.sim.engine.run import run_incidents
 from normcascade.sim.engine.world import World

@@ -33,6 +33,13 @@ def test_the_bundled_table_loads_unchanged():
     pd.testing.assert_frame_equal(read_answers(DATA / "model_answers.csv"), recorded_answers())
 
 
+@pytest.mark.parametrize("count", [40, 450, 500])
+def test_numbered_scenarios_without_a_set_are_the_users_own(tmp_path, count):
+    rows = recorded_answers().head(count).assign(scenario=range(1, count + 1))
+    rows.drop(columns="scenario_set").to_csv(tmp_path / "answers.csv", index=False)
+    assert set(read_answers(tmp_path / "answers.csv")["scenario_set"]) == {"own"}
+
+
 def test_the_published_llama_sample_equals_the_bundled_rows(shared):
     answers = read_answers(shared / "normreact" / "samples" / "llama_responses.csv")
     bundled = recorded_answers().query("model == 'llama-4-scout'")
@@ -77,7 +84,7 @@ def test_writing_fills_columns_numbers_samples_and_guards_text(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        (",,,1\n", ",,,3\n", "row 2: format_version is '3'.*Upgrade"),
+        (",,,1\n", ",,,4\n", "row 2: format_version is '4'.*Upgrade"),
         ("support", "ERROR", "row 2: column strong_would: Unknown action 'ERROR'"),
         ("support", "0", "row 2.*from 1 to 8"),
         ("support", "3.5", "row 2.*from 1 to 8"),

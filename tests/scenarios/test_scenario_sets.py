@@ -3,6 +3,7 @@ import re
 import threading
 from collections import Counter
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 from types import SimpleNamespace
 
 import pandas as pd
@@ -97,7 +98,6 @@ def test_the_published_sample_by_address_and_by_path(mirror, shared):
         {"body": b"".join(summary("12").splitlines(keepends=True)[:-1])},
         {"body": summary("12").replace(b"stimuli-female", b"wording-f")},
         {"body": summary("12").decode().encode("utf-16") + b"\n"},
-        {"body": b"x" * (scenario_sets.MAX_DOWNLOAD_BYTES + 1)},
         # Cut between two scenarios, where only the protocol shows it.
         {"body": summary("1"), "length": len(summary("12"))},
         {
@@ -105,10 +105,9 @@ def test_the_published_sample_by_address_and_by_path(mirror, shared):
             "headers": {"Transfer-Encoding": "chunked"},
         },
         {"body": gzip.compress(summary("12"))[:-30], "headers": {"Content-Encoding": "gzip"}},
-        {"status": 206, "body": summary("1")},
         {"redirects": {"/summary.csv": (302, "/summary.csv")}},
     ],
-    ids=range(15),
+    ids=range(13),
 )
 def test_a_bad_download_is_never_cached(mirror, tmp_path, fault):
     vars(mirror).update(fault)
@@ -162,11 +161,25 @@ def test_the_published_address_must_give_every_rated_scenario(mirror, monkeypatc
     assert len(load_scenarios("normreact")) == 442
 
 
-def test_offline_the_message_gives_the_alternatives(mirror):
+def test_another_file_never_replaces_a_damaged_copy(mirror, tmp_path):
+    load_scenarios("normreact")
+    next(tmp_path.glob("*.csv")).write_bytes(b"")
+    mirror.body = mirror.body.replace(b"late", b"rude")
+    with pytest.raises(InputError, match="another file"):
+        load_scenarios("normreact")
+
+
+def test_offline_the_message_says_how_to_bring_the_texts(mirror):
     mirror.server.shutdown()
     mirror.server.server_close()
-    with pytest.raises(InputError, match=r"--scenarios FILE.*--scenarios bundled"):
+    with pytest.raises(InputError, match=re.escape(mirror.url)) as refusal:
         load_scenarios("normreact")
+    path = Path(re.search(r"save it as (.+), and", str(refusal.value))[1])
+    path.write_text("id,text\n1,Another file.\n")
+    with pytest.raises(InputError, match="another file"):
+        load_scenarios("normreact")
+    path.write_bytes(summary("12"))
+    assert len(load_scenarios("normreact")) == 2
 
 
 def test_with_texts_fills_only_what_is_missing(mirror):

@@ -8,8 +8,8 @@ from scipy import stats
 from normcascade.agents.bundled import bundled_mind
 from normcascade.agents.corrected import CorrectedMind
 from normcascade.experiments.survey.score import score
-from normcascade.scenarios.normreact import DATA, RECORDED_MODELS, human_ratings, recorded_answers
-from normcascade.scenarios.vocabulary import ACTIONS, SANCTIONS, Framing
+from normcascade.scenarios.normreact import DATA, human_ratings, recorded_answers
+from normcascade.scenarios.vocabulary import ACTIONS, RECORDED_MODELS, SANCTIONS, Framing
 
 MIND = "gpt-5.2"
 
