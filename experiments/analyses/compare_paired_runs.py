@@ -13,7 +13,7 @@ from ...sim.engine.incidents import draw_incidents
 from ...sim.engine.outcomes import OUTCOMES, Outcomes
 from ...sim.engine.run import run_incidents
 from ...sim.engine.world import World
-from ..stats.possible import Bound
+from ..stats.estimate import Bound
 from ..stats.resampling import Bootstrap, estimate, one_thread
 
 SANCTIONS, FIRST_HAND = OUTCOMES.index("sanctions"), OUTCOMES.index("first_hand_sanctions")

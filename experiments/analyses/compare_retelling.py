@@ -13,7 +13,7 @@ from ...agents.mind import Mind
 from ...scenarios.vocabulary import Gender
 from ...sim.engine.world import World
 from ..stats.resampling import estimate
-from ..stats.scenario_draws import resampled_sums
+from ..stats.sampling_error import resampled_sums
 from .compare_paired_runs import SANCTIONS, Means, PairedRuns, interval_columns
 
 if TYPE_CHECKING:

@@ -13,7 +13,7 @@ from ...scenarios.vocabulary import ACTIONS, GENDERS, TIES, Action, Framing
 from ...sim.engine.outcomes import Outcomes
 from ...sim.engine.world import World
 from ..stats.resampling import Bootstrap, relative_changes
-from ..stats.scenario_draws import resampled_sums
+from ..stats.sampling_error import resampled_sums
 
 
 class PooledTwin(Mind):

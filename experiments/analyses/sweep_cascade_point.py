@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ...agents.answer_arrays import Floats
 from ...sim.engine.outcomes import OUTCOMES
 from ...sim.measures import SIZES
-from ..stats.possible import Bound
+from ..stats.estimate import Bound
 from ..study.keys import Study
 from ..study.minds import StudyMinds
 from .compare_paired_runs import SANCTIONS, Means, PairedRuns, interval_columns

@@ -1,11 +1,17 @@
-"""The one shape of an estimate, and the one rule that turns it into a verdict."""
+"""The one shape of an estimate, how resamples give one, and the one rule for a verdict."""
 
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import gammaincinv, ndtr, stdtrit
+
+from ...agents.answer_arrays import Floats
 
 Verdict = Literal["more", "fewer", "same", "unclear"]
+Bound = Floats | float
+# A thousand resamples say little about what lies beyond this many standard errors.
+FURTHEST_PERCENTILE = 2.5
 
 
 class Estimate(NamedTuple):
@@ -41,3 +47,64 @@ def verdict(ratio: Estimate, margin: float) -> Verdict:
     if ratio.high < 1 - margin:
         return "fewer"
     return "same" if 1 - margin <= ratio.low <= ratio.high <= 1 + margin else "unclear"
+
+
+def estimate(
+    draws: Floats,
+    least: Bound = -np.inf,
+    most: Bound = np.inf,
+    level: float = 0.95,
+    units: float = 1e9,
+) -> Estimate:
+    """Row 0 of `draws`, with the percentile interval of the other rows, which are resamples.
+
+    A bootstrap of few `units` is too narrow, so its percentiles are moved out as far as Student's
+    t asks (Hesterberg 2015). The interval reaches `least` or `most`, the quantity's bounds, only if
+    the value does.
+    """
+    freedom = max(units - 1, 1)
+    reach = stdtrit(freedom, (1 + level) / 2) * np.sqrt(1 + 1 / freedom)
+    tail = ndtr(-min(reach, FURTHEST_PERCENTILE))
+    value, ordered = draws[0], np.sort(draws[1:], axis=0)  # missing values sort last
+    last = np.maximum((~np.isnan(ordered)).sum(axis=0) - 1, 0)
+    places = np.stack([np.floor(tail * last), np.ceil((1 - tail) * last)]).astype(int)
+    ends = np.take_along_axis(ordered, places, axis=0)
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        if (stretch := reach / FURTHEST_PERCENTILE) > 1:
+            sized = np.equal(least, 0) & (value > 0)
+            further = value * (ends / value) ** stretch, value + (ends - value) * stretch
+            ends = np.where(np.isinf(value), ends, np.where(sized, *further))
+        low, high = ends
+        if not np.any(((low <= least) & (value > least)) | ((high >= most) & (value < most))):
+            return Estimate(value, low, high)
+        error = _error(np.clip(draws, least, most))
+        low, high = end_within(value, low, least, error), end_within(value, high, most, error)
+        # A ratio is endless where its baseline was resampled to 0: its inverse has reached 0.
+        inverse_low = end_within(1 / value, 1 / high, 0, _error(1 / draws))
+        return Estimate(value, low, np.where(np.isinf(high) & (value > 0), 1 / inverse_low, high))
+
+
+def _error(draws: Floats) -> Floats:
+    """The root mean square distance of the finite resamples from the study's value."""
+    squares = (draws[1:] - draws[0]) ** 2
+    known = np.isfinite(squares)
+    return np.sqrt(squares.sum(axis=0, where=known) / known.sum(axis=0))
+
+
+def end_within(value: Floats, end: Floats, bound: Bound, error: Bound = 0) -> Floats:
+    """`end`, unless it reaches a `bound` that `value` does not. `error` is a standard error.
+
+    Once a sanction has been seen, the true mean is above 0, yet resamples can miss every scenario
+    that had one. Such an end becomes that of a gamma distribution with the same spread, which for
+    a count of rare events is the exact Poisson limit.
+    """
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        room = np.subtract(value, bound)
+        impossible = np.isfinite(room) & (room != 0) & (np.sign(room) * (end - bound) <= 0)
+        if not impossible.any():
+            return end
+        error = np.fmax(error, np.abs(value - end) / 1.96)
+        # At shape 1 the end keeps a fortieth of the room. By Markov's inequality an unbiased
+        # estimate is forty times too large at most once in forty, whatever its distribution.
+        shape = np.where(impossible, np.maximum((room / error) ** 2, 1), 1)
+        return np.where(impossible, bound + room * gammaincinv(shape, 0.025) / shape, end)

@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 from scipy.special import stdtrit
 
 from ...agents.answer_arrays import Floats
-from .possible import Bound, end_within
+from .estimate import Bound
+from .estimate import end_within
 
 
 class Estimate(NamedTuple):

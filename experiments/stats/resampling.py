@@ -27,9 +27,9 @@ from ...scenarios.vocabulary import FRAMINGS, TIES, Framing
 from ...sim.engine.incidents import Incidents
 from ...sim.engine.mind_tables import fill_rate_levels
 from ...sim.engine.world import World
-from .possible import Bound, end_within
-from .rater_error import TERMS, RaterError, rater_error
-from .scenario_draws import RESAMPLES, SCENARIO_BLOCK, resampled_sums, scenario_counts
+from .estimate import estimate as estimate
+from .sampling_error import ShrunkMind, TERMS, RaterError, rater_error
+from .sampling_error import RESAMPLES, SCENARIO_BLOCK, resampled_sums, scenario_counts
 
 # With fewer, resampling them gives intervals that are too narrow.
 FEW_SCENARIOS = 20
@@ -82,6 +82,8 @@ class Bootstrap:
         )
         if min(count, len(world.scenarios)) == 1:  # resampling one scenario would feign certainty
             self.weights = np.where(np.arange(RESAMPLES + 1)[:, None], np.nan, self.weights)
+        self.units = min(count, len(world.scenarios))
+        """How many scenarios the incidents meet."""
         self._polynomials: dict[RaterError, csc_array] = {}
 
     def rater_error(self, mind: HumanMind) -> RaterError:
@@ -109,6 +111,9 @@ class Bootstrap:
                 errors[self.rater_error(mind)] = None
                 # Those who act as one have drawn their action once between them.
                 drawn = np.minimum(drawn, 1) if mind.cloned else drawn
+            if isinstance(mind, ShrunkMind):
+                leverage = mind.leverage[self.incidents.scenarios, self.incidents.genders]
+                totals += action_effect(centred, drawn * leverage, mind.pooled - mind.pooled[0])
             if (changes := self.mix_changes(mind)) is not None:
                 totals += action_effect(centred, drawn, changes)
         for error in errors:
@@ -130,35 +135,31 @@ class Bootstrap:
         return self._polynomials[error]
 
 
-def action_effect(centred: Floats, drawn: NDArray[np.int32], changes: Floats) -> Floats:
+def action_effect(centred: Floats, drawn: NDArray[np.number], changes: Floats) -> Floats:
     """[resample, column]: how totals move when the chances behind the `drawn` actions change."""
     covariances = drawn.reshape(len(drawn), -1).astype(float).T @ centred
     return changes.reshape(len(changes), -1) @ covariances
 
 
-def estimate(
-    draws: Floats, least: Bound = -np.inf, most: Bound = np.inf
-) -> tuple[Floats, Floats, Floats]:
-    """The study's value with its 95% percentile interval, along the first axis.
+@lru_cache(maxsize=4)
+def _student_weights(networks: int, seed: int) -> Floats:
+    """[resample, network]: turns deviations from a mean into t times its standard error."""
+    rng = np.random.default_rng([seed, networks, 2])
+    spread = np.sqrt(networks * rng.chisquare(networks - 1, (RESAMPLES, 1)))
+    return np.vstack([np.zeros(networks), rng.standard_normal((RESAMPLES, networks)) / spread])
 
-    The interval reaches `least` or `most`, the quantity's bounds, only if the value does.
+
+def over_networks(draws: Floats, seed: int) -> Floats:
+    """[resample, column]: the mean of `draws`, [network, resample, column], with its error.
+
+    The error of scenarios and raters is the same on every network, so averaging does not shrink
+    it. That of the networks is added as a draw from Student's t, which stays wide enough for three
+    or four where resampling them would not. Under one `seed`, ratios stay paired by network.
     """
-    value, ordered = draws[0], np.sort(draws[1:], axis=0)  # missing values sort last
-    last = np.maximum((~np.isnan(ordered)).sum(axis=0) - 1, 0)
-    ends = np.stack([np.floor(0.025 * last), np.ceil(0.975 * last)]).astype(int)
-    low, high = np.take_along_axis(ordered, ends, axis=0)
-    if not np.any(((low <= least) & (value > least)) | ((high >= most) & (value < most))):
-        return value, low, high
-    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-        error = _error(np.clip(draws, least, most))
-        low, high = end_within(value, low, least, error), end_within(value, high, most, error)
-        # A ratio is endless where its baseline was resampled to 0: its inverse has reached 0.
-        inverse_low = end_within(1 / value, 1 / high, 0, _error(1 / draws))
-        return value, low, np.where(np.isinf(high) & (value > 0), 1 / inverse_low, high)
-
-
-def _error(draws: Floats) -> Floats:
-    """The root mean square distance of the finite resamples from the study's value."""
-    squares = (draws[1:] - draws[0]) ** 2
-    known = np.isfinite(squares)
-    return np.sqrt(squares.sum(axis=0, where=known) / known.sum(axis=0))
+    values, means = draws[:, 0], draws.mean(axis=0)
+    if len(draws) == 1:
+        return means
+    deviations = np.divide(values, means[0], out=np.ones_like(values), where=means[0] > 0) - 1
+    with one_thread():
+        shifts = _student_weights(len(values), seed) @ deviations
+    return means * np.exp(shifts.clip(-30, 30))  # with two networks, t's tails would overflow

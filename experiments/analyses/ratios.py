@@ -1,0 +1,320 @@
+"""Each mind's outcomes as ratios to the baseline's, with intervals, on the same incidents.
+
+`estimate_ratios` is what `compare`, `audit` and `sweep` evaluate at each point.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from copy import copy
+from dataclasses import dataclass, replace
+from itertools import product
+from math import ceil
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ...agents.answer_arrays import Floats, quotient
+from ...agents.human import HumanMind
+from ...agents.mind import Mind
+from ...agents.recorded import RecordedMind
+from ...scenarios.progress import progress
+from ...scenarios.vocabulary import GENDERS, SANCTIONS, Gender
+from ...sim.engine.incidents import draw_incidents
+from ...sim.engine.outcomes import OUTCOMES, Outcomes
+from ...sim.engine.run import run_incidents
+from ...sim.engine.world import World
+from ...sim.network import Network
+from ...sim.networks.build import build_network
+from ...sim.networks.settings import MAX_PEOPLE, MAX_TIES
+from ..stats.estimate import Estimate, estimate, verdict
+from ..stats.resampling import FEW_SCENARIOS, Bootstrap, one_thread, over_networks
+from ..stats.sampling_error import answer_error
+from ..study.keys import Study
+from ..study.minds import StudyMinds, is_live
+
+HARM, TAKE_OFF, TOLERATED, GENDER = "harm", "take_off", "tolerated_pile_ons", "gender"
+MEASURES = (*OUTCOMES, HARM, TAKE_OFF)
+RUNAWAY = 1.25
+"""A ratio that moves by this factor when the population doubles has no size of its own."""
+
+Counts = Mapping[str, NDArray[Any]]
+"""Each incident's OUTCOMES, and its `actions`, [incident, mind, tie, action]."""
+Means = dict[str, Floats]
+"""[resample, column]: a world's means `replayed` from its minds' answers as they are; with those
+`shrunk`, if they are few; and at `most`, if some are missing, when `replayed` is the least."""
+
+
+class Measure(NamedTuple):
+    """What is counted of each incident, what that cannot exceed, and over which incidents."""
+
+    count: Callable[[Counts], NDArray[Any]]
+    ceiling: float = np.inf
+    among: NDArray[np.bool_] | bool = True
+
+
+def estimate_ratios(
+    study: Study,
+    minds: StudyMinds,
+    networks: Network | Iterable[tuple[int, Network]],
+    measures: Sequence[str] = MEASURES,
+    *,
+    level: float = 0.95,
+    runaway: bool = False,
+    workers: int | None = None,
+) -> pd.DataFrame:
+    """The table of `PairedRuns.ratios`, on one network or over replicates as (seed, network).
+
+    With `runaway`, which needs one generated network, it gains that column.
+    """
+    means, shown, runs = [], [], None
+    for seed, network in [(study.seed, networks)] if isinstance(networks, Network) else networks:
+        runs = PairedRuns(study, minds.worlds(study, network, seed), workers, seed)
+        if isinstance(networks, Network):
+            return runs.ratios(measures, level, minds if runaway else None)
+        means.append(runs.means(wanted := runs.measures(measures)))
+        shown.append(runs.could_show(wanted))
+    assert runs is not None
+    pooled = {
+        name: {
+            kind: over_networks(
+                np.array([own[name].get(kind, own[name]["replayed"]) for own in means]), study.seed
+            )
+            for kind in dict.fromkeys(kind for own in means for kind in own[name])
+        }
+        for name in runs.worlds
+    }
+    return runs.judged(runs.table(pooled, runs.measures(measures), level), np.any(shown, axis=0))
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    world: World
+    outcomes: Outcomes
+
+    def counts(self, most: bool = False) -> Counts:
+        counts = dict(zip(OUTCOMES, self.outcomes.counts(most).T, strict=True))
+        return counts | {"actions": self.outcomes.tallies.actions}
+
+
+class PairedRuns:
+    """The outcomes of worlds, the baseline's first, that met the same incidents and draws."""
+
+    def __init__(
+        self,
+        study: Study,
+        worlds: Mapping[str, World],
+        workers: int | None = None,
+        seed: int | None = None,
+    ) -> None:
+        """`seed` is that of a replicate's incidents. Resamples always follow the study's seed."""
+        self.study, self.worlds, self.workers = study, dict(worlds), workers
+        self.baseline, first = next(iter(worlds.items()))
+        sizes = study.incidents, len(first.scenarios), first.network.people
+        self.incidents = draw_incidents(study.seed if seed is None else seed, *sizes)
+        self.bootstrap = Bootstrap(first, self.incidents, study.seed)
+        self.replayed = self.run(worlds, "Running cascades")
+        shrunk = {name: other for name, w in worlds.items() if (other := self._shrunk(w))}
+        self.shrunk = self.run(shrunk, "Allowing for few answers") if shrunk else {}
+
+    def run(self, worlds: Mapping[str, World], label: str) -> dict[str, Run]:
+        """Put further worlds through these incidents."""
+        runs = {}
+        with progress(label, len(worlds) * len(self.incidents.keys)) as advance:
+            for name, world in worlds.items():
+                for mind in world.minds:
+                    mind.reset()
+                _ = world.tables  # these stay with the world; their packed form goes with its copy
+                outcomes = run_incidents(
+                    copy(world), self.incidents, workers=self.workers, advance=advance
+                )
+                runs[name] = Run(world, outcomes)
+        return runs
+
+    def _shrunk(self, world: World) -> World | None:
+        """The world as its minds' few answers predict it, unless they are exact."""
+
+        def shrunk(mind: Any) -> Mind | None:
+            if isinstance(mind, RecordedMind):
+                return answer_error(mind, world.scenarios, world.framing).shrunk(self.study.seed)
+            return mind.shrunk() if is_live(mind) and hasattr(mind, "shrunk") else None
+
+        minds = [(shrunk(mind), mind) for mind in world.minds]
+        if not any(new for new, _ in minds) or any(is_live(old) for new, old in minds if not new):
+            return None  # asking a model again would cost calls that the user did not order
+        return replace(world, minds=tuple(new or old for new, old in minds))
+
+    def complete(self) -> list[str]:
+        """The worlds in which, as in the baseline's, no answer was missing."""
+        whole = [name for name, run in self.replayed.items() if run.outcomes.gap_margins is None]
+        return whole if self.baseline in whole else []
+
+    def tolerated(self) -> NDArray[np.bool_]:
+        """Which incidents are of an act that most people would let pass."""
+        world = self.worlds[self.baseline]
+        if not isinstance(people := world.minds[0], HumanMind):
+            return np.zeros(len(self.incidents.keys), bool)
+        return people.tolerated(world.scenarios, world.framing)[self.incidents.scenarios]
+
+    def measures(self, names: Iterable[str]) -> dict[str, Measure]:
+        """Those of MEASURES and TOLERATED that are named and can be had."""
+        study, people = self.study, self.worlds[self.baseline].network.people
+        weights = {action.value: getattr(study.weights, action) for action in SANCTIONS}
+        many = max(ceil(round(study.tipping.people * people, 6)), 1)
+        # Nobody acts or learns twice.
+        known = {o: Measure(lambda counts, o=o: counts[o], people - 1) for o in OUTCOMES}
+        known[HARM] = Measure(lambda counts: np.sum([w * counts[a] for a, w in weights.items()], 0))
+        known[TAKE_OFF] = Measure(lambda counts: counts["reach"] >= many, 1)
+        if TOLERATED in (names := list(names)) and (among := self.tolerated()).any():
+            known[TOLERATED] = Measure(lambda c: c["sanctions"] >= study.pile_on, 1, among)
+        return {n: known[n] for n in names if n in known or n not in (TOLERATED, GENDER)}
+
+    def resampled(self, run: Run, measures: Iterable[Measure], most: bool = False) -> Floats:
+        """[resample, measure]: a run's means."""
+        counts, size = run.counts(most), len(self.incidents.keys)
+        among = np.column_stack([np.broadcast_to(m.among, size) for m in measures]).astype(float)
+        values = among * np.column_stack([measure.count(counts) for measure in measures])
+        with one_thread():
+            totals = self.bootstrap.totals_with_rater_error(
+                values, run.world.minds, counts["actions"]
+            )
+            sizes = self.bootstrap.totals(among[:, :1] if among.all() else among)
+        return quotient(np.where(sizes > 0, totals, 0), sizes)
+
+    def means(self, measures: Mapping[Any, Measure]) -> dict[str, Means]:
+        means = {}
+        for name, run in self.replayed.items():
+            means[name] = own = {"replayed": self.resampled(run, measures.values())}
+            if run.outcomes.gap_margins is not None:
+                own["most"] = self.resampled(run, measures.values(), most=True)
+            if name in self.shrunk:
+                own["shrunk"] = self.resampled(self.shrunk[name], measures.values())
+            if self._meets_unasked_ties(run):
+                for draws in own.values():
+                    draws[1:] = np.nan
+        return means
+
+    def _meets_unasked_ties(self, run: Run) -> bool:
+        """Whether some of its reactions are fillers, for a tie that a model was not asked about."""
+        world, actions = run.world, run.outcomes.tallies.actions
+        return any(
+            actions[:, place, answer_error(mind, world.scenarios, world.framing).unasked].any()
+            for place, mind in enumerate(world.minds)
+            if isinstance(mind, RecordedMind)
+        )
+
+    def ratio(self, top: Means, bottom: Means, level: float = 0.95) -> Estimate:
+        """With an interval that takes in every version of both. With gaps there is no value."""
+        gaps = "most" in top | bottom
+        same = top.keys() == bottom.keys() and all(np.array_equal(top[k], bottom[k]) for k in top)
+        pairs = product(top.values(), bottom.values())
+        if top is bottom or (same and not gaps):
+            pairs, gaps = [(top["replayed"],) * 2], False
+        return self._spanning([quotient(*pair) for pair in pairs], np.inf, level, gaps)
+
+    def _spanning(self, draws: Iterable[Floats], most: Any, level: float, gaps: bool) -> Estimate:
+        each = np.array([estimate(own, 0, most, level, self.bootstrap.units) for own in draws])
+        value = np.where(gaps, np.nan, each[0, 0])
+        return Estimate(value, np.fmin.reduce(each[:, 1]), np.fmax.reduce(each[:, 2]).clip(0, most))
+
+    def table(
+        self, means: Mapping[str, Means], measures: Mapping[Any, Measure], level: float = 0.95
+    ) -> pd.DataFrame:
+        """A row for each mind and measure, with the mean and its ratio to the baseline's."""
+        ceilings, rows = np.array([measure.ceiling for measure in measures.values()]), []
+        for name, own in means.items():
+            mean = self._spanning(own.values(), ceilings, level, "most" in own)
+            ratio = self.ratio(own, means[self.baseline], level)
+            figures = zip(measures, mean.value, *ratio, mean.low, mean.high, strict=True)
+            rows += [(name, *row) for row in figures]
+        columns = ["mean", "ratio", "ratio_low", "ratio_high", "mean_low", "mean_high"]
+        return pd.DataFrame(rows, columns=["mind", "outcome", *columns])
+
+    def could_show(self, measures: Mapping[str, Measure]) -> NDArray[np.bool_]:
+        """By mind and measure, whether a difference had the chance to appear: in enough scenarios
+        the baseline had the outcome, and somebody with another mind reacted."""
+        usual, found = self.replayed[self.baseline], []
+        counts, scenarios = usual.counts(), self.incidents.scenarios
+        occurred = [(measure.count(counts) > 0) & measure.among for measure in measures.values()]
+        for run in self.replayed.values():
+            others = [mind not in usual.world.minds for mind in run.world.minds]
+            reacted = np.einsum("imta->im", run.outcomes.tallies.actions)[:, others].any(axis=1)
+            found += [np.count_nonzero(np.bincount(scenarios[own & reacted])) for own in occurred]
+        return np.array(found) >= FEW_SCENARIOS
+
+    def judged(self, table: pd.DataFrame, could_show: Iterable[bool]) -> pd.DataFrame:
+        """The table with each row's verdict. The baseline has none."""
+        ratios = map(Estimate, *Estimate.from_columns(table, "ratio"))
+        verdicts = (verdict(ratio, self.study.margin) for ratio in ratios)
+        fair = [
+            "" if name == self.baseline else "unclear" if own == "same" and not could else own
+            for name, own, could in zip(table["mind"], verdicts, could_show, strict=True)
+        ]
+        return table.assign(verdict=fair)
+
+    def ratios(
+        self,
+        measures: Sequence[str] = MEASURES,
+        level: float = 0.95,
+        doubling: StudyMinds | None = None,
+    ) -> pd.DataFrame:
+        """`table` with verdicts, for any of MEASURES, TOLERATED and GENDER. With the minds for
+        `doubling` the population, it also says which ratios are `runaway`."""
+        wanted = self.measures(measures)
+        means = self.means(wanted)
+        table = self.judged(self.table(means, wanted, level), self.could_show(wanted))
+        if doubling:
+            table["runaway"] = self._runaway(doubling, wanted, means)
+        if GENDER in measures:
+            gender = self._gender_ratios(level).assign(**{"runaway": False} if doubling else {})
+            table = pd.concat([table, gender], ignore_index=True)
+        return table
+
+    def _runaway(
+        self, minds: StudyMinds, measures: Mapping[str, Measure], means: Mapping[str, Means]
+    ) -> NDArray[np.bool_]:
+        """By mind and measure, whether the ratio moves by over a quarter among twice the people:
+        clearly, and however its few answers are read. Live minds are not asked again."""
+        found = {name: np.zeros(len(measures), bool) for name in means}
+        keys = self.study.network.model_copy(update={"people": 2 * self.study.network.people})
+        names = [n for n in self.complete() if not any(map(is_live, self.worlds[n].minds))]
+        fits = keys.people <= MAX_PEOPLE and sum(keys.tie_counts) <= MAX_TIES
+        if fits and self.baseline in names[:-1]:
+            study = self.study.model_copy(update={"network": keys})
+            worlds = minds.worlds(study, build_network(keys, study.seed))
+            twice = PairedRuns(study, {name: worlds[name] for name in names}, self.workers)
+            larger, sized = twice.means(twice.measures(measures)), np.not_equal([*measures], TAKE_OFF)
+            for name in names[1:]:
+                ups, downs = [], []
+                for kind in means[name]:
+                    after, before = (
+                        quotient(m[name][kind], m[self.baseline].get(kind, m[self.baseline]["replayed"]))
+                        for m in (larger, means)
+                    )
+                    move = estimate(quotient(after, before), 0, units=self.bootstrap.units)
+                    ups.append((move.value > RUNAWAY) & (move.low > 1))
+                    downs.append((move.value < 1 / RUNAWAY) & (move.high < 1))
+                found[name] = sized & (np.all(ups, axis=0) | np.all(downs, axis=0))
+        return np.concatenate(list(found.values()))
+
+    def _gender_ratios(self, level: float) -> pd.DataFrame:
+        """Each mind's sanctions of a man over those of a woman. Every incident is run again with
+        the other gender, so a mind that is blind to gender differs by exactly nothing."""
+        male, rows = self.incidents.genders == GENDERS.index(Gender.MALE), []
+        swapped = self.incidents._replace(genders=1 - self.incidents.genders)
+        for name in self.complete():
+            world, own = self.worlds[name], self.replayed[name].counts()["sanctions"]
+            if world.must_ask:  # each gender's own incidents stand for all
+                both = np.column_stack([own * met / (met.mean() or 1) for met in (male, ~male)])
+            else:
+                outcomes = run_incidents(world, swapped, workers=self.workers)
+                both = np.column_stack([own, Run(world, outcomes).counts()["sanctions"]])
+                both = np.where(male[:, None], both, both[:, ::-1])
+            with one_thread():
+                men, women = self.bootstrap.totals(both.astype(float)).T
+            ratio = estimate(quotient(men, women), 0, level=level, units=self.bootstrap.units)
+            rows.append((name, GENDER, both[:, 0].mean(), *map(float, ratio)))
+        columns = ["mind", "outcome", "mean", "ratio", "ratio_low", "ratio_high"]
+        enough = self.could_show(self.measures(["sanctions"]))
+        shown = dict(zip(self.worlds, enough, strict=True))
+        return self.judged(pd.DataFrame(rows, columns=columns), [shown[row[0]] for row in rows])
