@@ -1,12 +1,13 @@
-"""The base of every layer's settings."""
+"""The base of every layer's settings, and the one parser of their dotted keys."""
 
 import ast
 import inspect
 import sys
+from collections.abc import Iterator, Mapping
 from enum import StrEnum
 from functools import cache
 from itertools import pairwise
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any, get_args, get_origin
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, field_validator
 
@@ -75,3 +76,69 @@ def description(model: type[BaseModel], key: str) -> str:
     owners = (owner for owner in model.__mro__ if issubclass(owner, Settings))
     found = (_docstrings(owner.__module__).get((owner.__name__, key)) for owner in owners)
     return next(filter(None, found), "")
+
+
+def flattened(values: Mapping[str, Any] | BaseModel, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Nested keys as dotted ones. Of settings, those that were given."""
+    given = values.model_dump(exclude_unset=True) if isinstance(values, BaseModel) else values
+    for key, value in given.items():
+        if isinstance(value, Mapping | BaseModel):
+            yield from flattened(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
+
+
+def merged(values: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """Nested `values` with nested `changes` laid over them."""
+    both = dict(values)
+    for key, change in changes.items():
+        are_tables = isinstance(change, Mapping) and isinstance(both.get(key), Mapping)
+        both[key] = merged(both[key], change) if are_tables else change
+    return both
+
+
+def section(model: type[BaseModel] | None, key: str) -> type[BaseModel] | None:
+    """The settings class behind a key that holds one or several. A table of plain tables, such as
+    `llm.models`, holds the keys of its own class."""
+    field = model.model_fields.get(key) if model else None
+    inner = get_args(field.annotation) if field else ()
+    if field and get_origin(field.annotation) is dict and get_origin(inner[1]) is dict:
+        return model
+    kinds = (field.annotation, *inner) if field else ()
+    return next((k for k in kinds if isinstance(k, type) and issubclass(k, BaseModel)), None)
+
+
+def nested(keys: Mapping[str, Any], model: type[BaseModel] | None) -> dict[str, Any]:
+    """Dotted keys as tables. The fields of `model` may be in any case, and other names keep theirs.
+
+    A field that is a table of plain values, such as `sweep.vary`, keeps its keys dotted.
+    """
+    values: dict[str, Any] = {}
+    fields = model.model_fields if model else {}
+    for key, value in keys.items():
+        head, _, rest = str(key).strip().partition(".")
+        head = head.lower() if head.lower() in fields else head
+        value = value.model_dump(exclude_unset=True) if isinstance(value, BaseModel) else value
+        value = {rest: value} if rest else value
+        if isinstance(value, Mapping):
+            inner = section(model, head)
+            if head not in fields or get_origin(fields[head].annotation) is not dict:
+                value = nested(value, inner) if inner or rest else value
+            else:
+                value = _by_name(value, inner) if inner else dict(flattened(value))
+        values = merged(values, {head: value})
+    return values
+
+
+def _by_name(keys: Mapping[str, Any], model: type[BaseModel]) -> dict[str, Any]:
+    """Keys written as NAME.KEY. A name such as gpt-5.2 runs up to the first of `model`'s fields."""
+    values: dict[str, Any] = {}
+    for key, value in keys.items():
+        parts = key.split(".")
+        known = (at for at, part in enumerate(parts) if at and part.lower() in model.model_fields)
+        at = next(known, len(parts) - (not isinstance(value, Mapping | BaseModel)) or 1)
+        value = value.model_dump(exclude_unset=True) if isinstance(value, BaseModel) else value
+        value = {".".join(parts[at:]): value} if parts[at:] else value
+        value = nested(value, model) if isinstance(value, Mapping) else value
+        values = merged(values, {".".join(parts[:at]): value})
+    return values

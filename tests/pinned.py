@@ -11,6 +11,7 @@ import pandas as pd
 
 from normcascade.agents import Mind, Reaction
 from normcascade.experiments import compare, policies, run, score, sweep
+from normcascade.experiments.study.stored import FORMER_ALL, FORMER_RULES
 from normcascade.sim import CascadeModel, Policy, SocietyModel
 
 MOST_ROWS = 1500
@@ -39,9 +40,9 @@ class Brake(Policy):
         return "support" if action == "gossip" and situation.person % 3 == 0 else action
 
 
-SMALL = {"network": {"people": 150, "strong_degree": 4, "weak_degree": 6}, "seed": 3}
+SMALL = FORMER_RULES | {"network": {"people": 150, "strong_degree": 4, "weak_degree": 6}, "seed": 3}
 BUSY = {
-    "mechanisms": "all",
+    "mechanisms": FORMER_ALL,
     "violation_rate": 0.04,
     "metanorm": {"chance": 0.3},
     "authority": {"capacity": 7, "patience": 3},
@@ -90,7 +91,8 @@ STUDIES = {
                 }
             },
         },
-        **OVER_TIME | {"society": BUSY | {"mechanisms": "all,bystander", "removal_step": 20}},
+        **OVER_TIME
+        | {"society": BUSY | {"mechanisms": [*FORMER_ALL, "bystander"], "removal_step": 20}},
     ),
     "run_asked": lambda: run(
         minds=[Follower()], with_policy=Brake, share=0.7, **OVER_TIME | {"steps": 12}

@@ -63,7 +63,7 @@ def test_the_key_reference_is_current():
     written = page.read_text(encoding="utf-8")
     lines = [written[: written.index("\n## ")].rstrip()]
     shared = {"Every mechanism": Mechanism, "Every policy": PolicySettings}
-    groups = [next(key_groups(kind, "NAME")) for kind in shared.values()]
+    groups = [next(key_groups(kind(), "NAME")) for kind in shared.values()]
     common = {key for group in groups for key in group.keys}
     sections = [(group.name or "Top level", group) for group in key_groups()]
     for title, group in [*sections, *zip(shared, groups, strict=True)]:

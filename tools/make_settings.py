@@ -7,13 +7,15 @@ hop1 to hop5plus), which docs/settings.md describes. Without it only the workpla
 """
 
 import sys
+import tomllib
 from collections.abc import Callable
 from pathlib import Path
 from textwrap import fill
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import tomli_w
 from scipy.optimize import differential_evolution
 from setting_match import (
     generated_statistics,
@@ -24,8 +26,9 @@ from setting_match import (
     workplace_match,
 )
 
-from normcascade.experiments import fit, load_study
-from normcascade.experiments.study.setting import FOLDER, Mark, marks
+from normcascade.experiments import fit
+from normcascade.experiments.study.setting import FOLDER, setting_parameters
+from normcascade.experiments.study.stored import FORMER_RULES
 
 WORKPLACE = Path(__file__).parents[1] / "examples" / "workplace_gossip.csv"
 TELLING = {"gossip.strong": "0..1", "gossip.weak": "0..1"}
@@ -39,6 +42,15 @@ TITLES = {
     "online": "An online audience: one post seen by many strangers. From 1,560 rumour threads of "
     "55 users or more on Twitter (Ma, Gao and Wong 2017). Only those who spoke are counted.",
 }
+
+
+class Mark(NamedTuple):
+    value: Any
+    status: str
+    ends: tuple[float, float] | None
+    source: str
+
+
 UNOBSERVED = {
     "witnesses.strong": Mark(1, "assumed", (0, 2), "Not observed."),
     "witnesses.weak": Mark(2, "assumed", (1, 3), "Not observed."),
@@ -53,7 +65,7 @@ def spread(values: pd.Series, source: str, kind: Callable[[Any], Any] = float) -
 
 
 def telling(rows: pd.DataFrame) -> dict[str, Mark]:
-    found = fit(rows, vary=TELLING, workers=1).fit.set_index("key")
+    found = fit(rows, vary=TELLING, workers=1, **FORMER_RULES).fit.set_index("key")
     source = (
         "Who recalled being told, allowing for gossip that nobody heard. From the low end of its "
         "95% interval to the plain share among colleagues who reported any gossip."
@@ -135,8 +147,7 @@ def village(ties: pd.DataFrame, at_work: pd.DataFrame) -> dict[str, Mark]:
         found[f"network.{key}"] = Mark(best[place], "fitted", (low, high), source)
     source = "Fitted to colleagues with a tie. From that fit's low end to the base rules' value."
     for key, mark in telling(at_work).items():
-        most = getattr(load_study().gossip, key.removeprefix("gossip."))
-        found[key] = Mark(mark.value, "borrowed", (mark.ends[0], most), source)
+        found[key] = Mark(mark.value, "borrowed", (mark.ends[0], FORMER_RULES[key]), source)
     steps = "News went two steps among students (Mobius, Phan and Szeidl 2015, abstract)."
     return found | {
         "witnesses.stranger": Mark(2, "assumed", (1, 3), "Not observed."),
@@ -162,7 +173,7 @@ def online(threads: pd.DataFrame) -> dict[str, Mark]:
         "gossip.outsiders": Mark(1, "assumed", (0.5, 1), "Threads go on among strangers."),
         "gossip.max_hops": Mark(most, "measured", (usual, most), deepest),
     }
-    keys = {key: mark.value for key, mark in found.items()}
+    keys = FORMER_RULES | {key: mark.value for key, mark in found.items()}
 
     def fitted(rows: pd.DataFrame, **vary: str) -> pd.DataFrame:
         """Threads show no ties, so what is fitted along weak ones is shared among all contacts."""
@@ -186,7 +197,7 @@ def online(threads: pd.DataFrame) -> dict[str, Mark]:
     )
     for key in TELLING:
         found[key] = Mark(best.loc["gossip.weak", "value"], "fitted", ends, source)
-    sanctions = human_events(**{key: mark.value for key, mark in found.items()})[1]
+    sanctions = human_events(**FORMER_RULES | {key: own.value for key, own in found.items()})[1]
     pile_on = "A convention: the sanctions that one in twenty human incidents reach."
     return found | {
         "pile_on": Mark(int(np.quantile(sanctions, 0.95)), "assumed", None, pile_on),
@@ -195,23 +206,17 @@ def online(threads: pd.DataFrame) -> dict[str, Mark]:
 
 
 def fragment(name: str, found: dict[str, Mark]) -> str:
-    def shown(value: Any) -> str:
-        if isinstance(value, str | int):
-            return f'"{value}"' if isinstance(value, str) else str(value)
-        return f"{value:.2g}"
+    def rounded(value: Any) -> Any:
+        return value if isinstance(value, str | int) else tomllib.loads(f"v = {value:.2g}")["v"]
 
-    def comment(text: str) -> str:
-        return fill(text, 100, initial_indent="# ", subsequent_indent="# ")
-
-    lines, groups = [comment(f"{TITLES[name]} Made by tools/make_settings.py.")], set()
-    order = ("network", "witnesses", "gossip", "pile_on", "incidents")
+    order, tables = ("network", "witnesses", "gossip", "pile_on", "incidents"), {}
     for key in sorted(found, key=lambda key: order.index(key.partition(".")[0])):
-        value, standing, ends, source = found[key]
-        lines += [""] * (key.partition(".")[0] not in groups)
-        groups.add(key.partition(".")[0])
-        span = f", {shown(ends[0])} to {shown(ends[1])}" if ends else ""
-        lines += [comment(f"{standing}{span}. {source}"), f"{key} = {shown(value)}"]
-    return "\n".join(lines) + "\n"
+        value, status, ends, source = found[key]
+        span = {"low": rounded(ends[0]), "high": rounded(ends[1])} if ends else {}
+        tables[key] = {"value": rounded(value), "status": status, **span, "source": source}
+    title = f"{TITLES[name]} Made by tools/make_settings.py."
+    title = fill(title, 100, initial_indent="# ", subsequent_indent="# ")
+    return f"{title}\n\n{tomli_w.dumps(tables)}"
 
 
 def main(folder: Path | None) -> None:
@@ -224,7 +229,7 @@ def main(folder: Path | None) -> None:
         steps["online"] = lambda: online(threads), lambda: online_match(threads)
     for name, (make, match) in steps.items():
         (FOLDER / f"{name}.toml").write_text(fragment(name, make()), encoding="utf-8")
-        marks.cache_clear()
+        setting_parameters.cache_clear()
         print(f"\n{name}\n{match().round(2).to_string()}", flush=True)
 
 

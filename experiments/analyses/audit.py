@@ -140,7 +140,7 @@ def _range_table(trials: Mapping[str, Trial], names: Collection[str]) -> pd.Data
 
 def _assumption_table(trials: Mapping[str, Trial]) -> pd.DataFrame:
     rows = [
-        (setting, key, own.words, key_value(trial.study, key), own.low, own.high, own.standing)
+        (setting, key, own.words, key_value(trial.study, key), own.low, own.high, own.status)
         for setting, trial in trials.items()
         for key, own in trial.assumptions.items()
     ]

@@ -4,10 +4,12 @@ from dataclasses import dataclass, replace
 from math import ceil
 from typing import Any
 
+from ...scenarios.settings import flattened, merged, nested
 from ..study.costs import study_costs
 from ..study.file import load_study
+from ..study.keys import Study
 from ..study.minds import StudyRequest, StudySource, read_request
-from ..study.setting import OWN, SETTINGS, flattened, laid_under, marks
+from ..study.setting import SETTINGS, setting_parameters
 
 SOCIETY_KEYS = {"network", "witnesses", "gossip"}
 
@@ -29,13 +31,16 @@ def read_plan(source: StudySource, keys: dict[str, Any]) -> AuditPlan:
         or request.network_is_given
         or SOCIETY_KEYS & load_study(source).model_fields_set
     ):
-        return AuditPlan({study.setting or OWN: request}, manifest)
+        return AuditPlan({study.setting: request}, manifest)
     # On a rerun, a default written into the manifest would win over the settings' values.
-    supplied = {"setting", *(key.partition(".")[0] for name in SETTINGS for key in marks(name))}
+    supplied = {
+        "setting",
+        *(key.partition(".")[0] for name in SETTINGS for key in setting_parameters(name)),
+    }
     kept = {key: value for key, value in manifest["study"].items() if key not in supplied}
     for key, value in flattened(study.model_dump(mode="json", exclude_unset=True)):
         if key.partition(".")[0] in supplied:
-            kept = laid_under(kept, key, value)
+            kept = merged(kept, nested({key: value}, Study))
     requests = {name: replace(request, study=load_study(study, setting=name)) for name in SETTINGS}
     return AuditPlan(requests, manifest | {"study": kept})
 

@@ -14,8 +14,8 @@ from ...scenarios.progress import progress
 from ...scenarios.vocabulary import GENDERS
 from ...sim.engine.world import World
 from ...sim.network import Network
+from ..design.parameters import parameters as assumptions
 from ..results.audit_words import GENDER
-from ..study.assumptions import assumptions
 from ..study.file import load_study
 from ..study.key_kinds import key_value
 from ..study.minds import StudyMinds, StudyRequest, is_live

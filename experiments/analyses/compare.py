@@ -10,9 +10,8 @@ from ...sim.engine.outcomes import incident_table
 from ...sim.society.settings import SocietyKeys
 from ..results.result import Result
 from ..stats.resampling import FEW_SCENARIOS
-from ..study.keys import Study
+from ..study.keys import PolicyKeys, Study
 from ..study.minds import StudyMinds, StudySource, make_minds, read_request
-from ..study.policy_keys import PolicyKeys
 from ..survey.coding import code_tables
 from .compare_amplification import factor_table, reaction_table, twin_worlds
 from .compare_breakdowns import breakdown_table, tail_table

@@ -12,9 +12,8 @@ from ...sim.networks.settings import STRENGTH_KEYS
 from ..results.manifest import file_hash
 from ..study.file import dotted_keys, load_study
 from ..study.key_kinds import number_type
-from ..study.keys import Study
+from ..study.keys import RANGE, Study
 from ..study.minds import StudyRequest, StudySource, read_request
-from ..study.sweep_keys import RANGE
 from .fit_observed import Cascades, Tellings, read_observed
 from .sweep_design import Axis, read_axis
 

@@ -26,7 +26,7 @@ from ..study.costs import study_costs
 from ..study.key_kinds import key_value
 from ..study.keys import Study
 from ..study.minds import StudyMinds, StudyRequest, StudySource, make_minds, read_request
-from ..study.setting import marks
+from ..study.setting import setting_parameters
 
 DEFAULT_REPLICATES = {"run": 1, "policies": 10}
 MODERATOR = "ai_moderator"
@@ -209,8 +209,8 @@ class Experiment:
             },
             "groups": self.plan.groups,
             "standings": {
-                key: mark.standing
-                for key, mark in (marks(study.setting) if study.setting else {}).items()
+                key: mark.status
+                for key, mark in setting_parameters(study.setting).items()
                 if key_value(study, key) == mark.value
             },
             "mechanisms": list(self.plan.study.society.active),

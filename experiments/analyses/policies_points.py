@@ -14,12 +14,11 @@ from ...sim.network import Network
 from ...sim.society.policies import NO_POLICY, POLICIES
 from ...sim.society.policy_parts import Part
 from ...sim.society.run import finished
+from ..design.parameters import parameters as assumptions
 from ..stats.jackknife import Estimate, estimate_mean
-from ..study.assumptions import assumptions
 from ..study.file import load_study, on_own_network
 from ..study.key_kinds import key_value
 from ..study.keys import Study
-from ..study.setting import OWN
 from .policies_cost import cost_alone
 from .policies_plan import Experiment, Plan
 from .policies_trials import Trial, in_order, replicate_seed
@@ -91,7 +90,7 @@ class Ranges:
         if setting:
             study = load_study(study, setting=setting, policies=study.tried_policies)
         self.study = study if is_generated else on_own_network(study)
-        self.name = self.study.setting or OWN
+        self.name = self.study.setting
         self.assumptions = assumptions(self.study, "policies", is_generated)
         self._given = experiment.network if self._request.network_is_given else None
         self._own: Point | None = None
@@ -126,7 +125,7 @@ class Ranges:
         yield self.point(0, {})
         for number, row in enumerate(parts, 1):
             changes = {
-                key: own.at(key_value(self.study, key), part)
+                key: own.at(part)
                 for (key, own), part in zip(self.assumptions.items(), row, strict=True)
             }
             try:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from ...sim.networks.settings import COMMON_KEYS, FAMILY_KEYS, GENERATOR_KEYS
-from ..study.assumptions import STRUCTURE_KEYS, assumptions
+from ..design.parameters import parameters as assumptions
 from ..study.file import load_study
 from ..study.key_kinds import key_value
 from ..study.keys import Study
@@ -21,7 +21,6 @@ def plausible_axes(study: Study, generated: bool) -> list[Axis]:
     return [
         Axis(key, own.levels or (own.low, own.high), is_range=not own.levels)
         for key, own in assumptions(study, study.sweep.command, generated).items()
-        if study.sweep.structure or not key.startswith(STRUCTURE_KEYS)
     ]
 
 
@@ -36,9 +35,6 @@ def robust_design(
 
     if SETTING not in keys:
         axes = [*asked, *assumed(study).values()]
-        shaped = any(key == KIND or is_idle(key, "random") for key in keys)
-        is_open = not (study.setting or shaped) and study.network.kind == FAMILIES[0]
-        axes += [Axis(KIND, FAMILIES)] if sweep.structure and generated and is_open else []
         return axes, design_points(axes, design, sweep.samples, study.seed)
 
     # Each setting has its own ranges, so the design says only how far along them a point lies.

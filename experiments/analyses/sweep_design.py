@@ -12,7 +12,7 @@ import numpy as np
 
 from ...scenarios.errors import InputError, import_extra
 from ..study.key_kinds import number_type
-from ..study.sweep_keys import RANGE
+from ..study.keys import RANGE
 
 MAX_POINTS = 100_000
 DEFAULT_SAMPLES = {"grid": 11, "latin_hypercube": 100, "sobol": 128}

@@ -12,14 +12,14 @@ from pydantic import ValidationError
 
 from ...agents.mind_names import LIVE
 from ...scenarios.errors import InputError, unknown_name
+from ...scenarios.settings import flattened
 from ...sim.networks.settings import STRENGTH_KEYS
 from ..results.manifest import PACING_KEYS, file_hash
 from ..study.file import anchor_paths, input_files, nested, validated
 from ..study.key_kinds import key_words
 from ..study.keys import Study
 from ..study.minds import StudyRequest, StudySource, read_request
-from ..study.setting import SETTINGS, flattened, marks
-from ..study.sweep_keys import varied_keys
+from ..study.setting import SETTINGS, setting_parameters
 from .sweep_assumptions import KIND, SETTING, is_idle, robust_design
 from .sweep_design import design_points, read_axis
 from .sweep_kinds import KINDS, point_judges, point_policies
@@ -29,11 +29,10 @@ FIXED_KEYS = ("sweep", "format_version", "tipping.key")
 
 def read_plan(source: StudySource, keys: dict[str, Any]) -> "SweepPlan":
     """Take the public function's arguments. Files that a study file varies are relative to it."""
-    if "format_version" in keys and "robustness" in keys.get("sweep", ()):
-        # A manifest names every key. One without this is rerun with the axes that it had then.
-        keys = keys | {"sweep": {"structure": False, **keys["sweep"]}}
     request = read_request(source, keys)
-    typed = varied_keys(nested({k: v for k, v in keys.items() if k.lower().startswith("sweep")}))
+    typed = dict(
+        flattened(nested({k: v for k, v in keys.items() if k.lower().startswith("sweep")}, Study))
+    )
     vary = dict(request.study.sweep.vary)
     for key, values in vary.items():
         in_file = isinstance(source, str | Path) and f"sweep.vary.{key}" not in typed
@@ -47,7 +46,7 @@ def read_plan(source: StudySource, keys: dict[str, Any]) -> "SweepPlan":
 def _anchored(key: str, value: Any, folder: Path) -> Any:
     if not isinstance(value, str | list):
         return value
-    value = nested({key: value})
+    value = nested({key: value}, Study)
     anchor_paths(value, Study, folder)
     while isinstance(value, dict):
         (value,) = value.values()
@@ -100,7 +99,9 @@ class SweepPlan:
         if not any(key in switches or key.endswith(".on") for key in study.sweep.vary):
             return
         names = SETTINGS if SETTING in self.keys else filter(None, [study.setting])
-        for key in {key for name in names for key in marks(name)} - dict(flattened(study)).keys():
+        for key in {key for name in names for key in setting_parameters(name)} - dict(
+            flattened(study)
+        ).keys():
             *groups, last = key.split(".")
             del reduce(getitem, groups, self.manifest["study"])[last]
 
@@ -131,7 +132,7 @@ class SweepPlan:
 
     def _values(self, number: int) -> dict[str, Any]:
         point = dict(zip(self.keys, self.points[number], strict=True))
-        values, asked = nested(self._base | point), self.request.study.sweep.vary
+        values, asked = nested(self._base | point, Study), self.request.study.sweep.vary
         for key in point.keys() - asked.keys():  # what robustness varies, but this family lacks
             if is_idle(key, point.get(KIND, "")):
                 del values["network"][key.removeprefix("network.")]

@@ -12,9 +12,8 @@ from ...agents.mind_names import LISTED
 from ...agents.recorded import RecordedMind
 from ...sim.network import Network
 from ..study.file import input_files
-from ..study.keys import Study
+from ..study.keys import SourceKeys, Study
 from ..study.minds import StudyMinds, StudyRequest, make_minds
-from ..study.source_keys import SourceKeys
 from .policies_plan import Policies
 from .sweep_kinds import point_judges, point_policies
 from .sweep_plan import SweepPlan, study_text

@@ -13,7 +13,7 @@ from ...agents.human import CLONED, HUMAN, HumanMind
 from ...agents.llm.budget import one_budget
 from ...scenarios.errors import InputError
 from ...scenarios.progress import Watcher, unwatched, watched_by
-from ...scenarios.settings import split_names
+from ...scenarios.settings import flattened, split_names
 from ...scenarios.vocabulary import RECORDED_MODELS
 from ...sim.networks.settings import COMMON_KEYS, FAMILY_KEYS, Kind, NetworkSettings
 from ...sim.society.mechanisms import MECHANISMS
@@ -23,9 +23,9 @@ from ..analyses.policies_plan import Experiment
 from ..report.wording import spoken
 from ..study.file import load_study, nested, parse_value, study_toml
 from ..study.key_kinds import WORDS, key_field, key_words
-from ..study.keys import NO_SETTING, Study
+from ..study.keys import Study
 from ..study.minds import StudyMinds, unrated_baseline
-from ..study.setting import SETTINGS, flattened
+from ..study.setting import SETTINGS
 from .menus import (
     KIND,
     MECHANISMS_KEY,
@@ -64,10 +64,10 @@ class Controls:
         places = (place for place, given in enumerate(self._injections) if given["step"] == 1)
         first = next(places, None)
         self._staged = {} if first is None else self._injections.pop(first)
-        self._setting = study.setting or NO_SETTING
+        self._setting = study.setting
         self._under: dict[str, tuple[Study, Groups]] = {}
         """For each setting, the study and its controls before any is touched."""
-        for setting in (self._setting, NO_SETTING, *SETTINGS):
+        for setting in (self._setting, *SETTINGS):
             with suppress(InputError):  # choosing that setting then says why
                 under = self._sized(_in_setting(study, setting))
                 groups = control_groups(under, minds, study_minds.scenarios, self._staged)
@@ -132,7 +132,9 @@ class Controls:
             return study_toml(load_study(study, **keys))
         except InputError as error:
             values = dict(flattened(tomllib.loads(study_toml(study)))) | keys
-            values = nested({key: value for key, value in values.items() if value is not None})
+            values = nested(
+                {key: value for key, value in values.items() if value is not None}, Study
+            )
             return f"# To be corrected: {' '.join(str(error).split())}\n{tomli_w.dumps(values)}"
 
     def _laid_out(self, changes: Changes) -> tuple[Study, dict[str, Any]]:

@@ -15,7 +15,7 @@ from ...sim.society.settings import SocietySettings
 from ..report.context import meaning
 from ..report.wording import spoken
 from ..study.key_kinds import key_value
-from ..study.keys import NO_SETTING, Study
+from ..study.keys import Study
 from ..study.setting import SETTINGS
 
 SMALL_SOCIETY = 150
@@ -61,7 +61,7 @@ def control_groups(
             "placement": _menu("Which people", study.placement, _words(p.value for p in Placement)),
         },
         "Both societies": {
-            SETTING: _menu("Setting", study.setting or NO_SETTING, _words([NO_SETTING, *SETTINGS])),
+            SETTING: _menu("Setting", study.setting, _words(SETTINGS)),
             KIND: _menu("Network", None if file else study.network.kind, kinds),
             PEOPLE: Control("People", str(SMALL_SOCIETY if file else study.network.people)),
             "seed": Control("Seed", str(study.seed)),

@@ -10,11 +10,12 @@ from pydantic import BaseModel, ValidationError
 
 from ...agents.mind_names import anchored_name, mind_file
 from ...scenarios.errors import InputError, unknown_name
-from ...scenarios.settings import split_names
+from ...scenarios.settings import flattened, merged, nested, section, split_names
 from ...sim.networks.settings import GENERATOR_KEYS, NetworkSettings
 from ..results.manifest import describe
 from .keys import Study
-from .setting import flattened, laid_under, marks
+from .setting import setting_parameters
+from .stored import upgraded_file
 
 MAX_STUDY_BYTES = 1_000_000
 NAMED_SCENARIO_SETS = ("normreact", "bundled")
@@ -32,15 +33,15 @@ def load_study(study: Study | str | Path | None = None, /, **keys: Any) -> Study
     Keys may be dotted or nested. Paths in a file are relative to that file.
     """
     if study is None or isinstance(study, Study):
-        values, origin = (study or Study()).model_dump(exclude_unset=True), ""
+        values, origin = study.model_dump(exclude_unset=True) if study else {}, ""
     else:
         values, origin = _read_toml(Path(study)), f"{study}: "
         anchor_paths(values, Study, Path(study).parent)
-    changes = nested(keys)
+    changes = nested(keys, Study)
     anchor_paths(changes, Study, Path.cwd())
     if changes and origin:
         origin = f"{study}, or the keys laid over it: "
-    return validated(Study, _merged(values, changes), origin)
+    return validated(Study, merged(values, changes), origin)
 
 
 def on_own_network(study: Study) -> Study:
@@ -53,7 +54,7 @@ def _read_toml(path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > MAX_STUDY_BYTES:
             raise InputError(f"{path} is over 1 MB, too large for a study. Is it the right file?")
-        return nested(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        return upgraded_file(nested(tomllib.loads(path.read_text(encoding="utf-8-sig")), Study))
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the name.") from None
     except UnicodeError:
@@ -68,9 +69,9 @@ def _read_toml(path: Path) -> dict[str, Any]:
 def study_toml(study: Study) -> str:
     """A study file with the keys that were set."""
     values = study.model_dump(mode="json", exclude_unset=True, exclude_none=True)
-    for key, value in flattened(study) if study.setting else ():
-        if value is None and key in marks(str(study.setting)):  # or the setting's would return
-            values = laid_under(values, key, "none")
+    for key, value in flattened(study):
+        if value is None and key in setting_parameters(study.setting):  # or its value would return
+            values = merged(values, nested({key: "none"}, Study))
     return tomli_w.dumps({"format_version": study.format_version, **values})
 
 
@@ -82,49 +83,17 @@ def parse_value(text: str) -> Any:
         return text.strip()
 
 
-def _section(model: type[BaseModel] | None, key: str) -> type[BaseModel] | None:
-    """The settings class behind a key, if it holds one, or a list or an optional one."""
-    field = model.model_fields.get(key) if model else None
-    kinds = (field.annotation, *get_args(field.annotation)) if field else ()
-    return next((k for k in kinds if isinstance(k, type) and issubclass(k, BaseModel)), None)
-
-
-def nested(keys: Mapping[str, Any], model: type[BaseModel] = Study) -> dict[str, Any]:
-    """Turn dotted keys into tables and lower their case, as far as they name settings."""
-    values: dict[str, Any] = {}
-    for key, value in keys.items():
-        head, _, rest = key.strip().partition(".")
-        head = head.lower()
-        section = _section(model, head)
-        if rest:
-            head, value = (head, {rest: value}) if head in model.model_fields else (key, value)
-        if isinstance(value, BaseModel):
-            value = value.model_dump(exclude_unset=True)
-        if section and isinstance(value, Mapping):
-            value = nested(value, section)
-        values = _merged(values, {head: value})
-    return values
-
-
-def _merged(values: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    merged = dict(values)
-    for key, change in changes.items():
-        both_tables = isinstance(change, Mapping) and isinstance(merged.get(key), Mapping)
-        merged[key] = _merged(merged[key], change) if both_tables else change
-    return merged
-
-
 def anchor_paths(values: dict[str, Any], model: type[BaseModel], folder: Path) -> None:
     """Make the files among nested `values` absolute, taking them as relative to `folder`."""
     for key, value in values.items():
-        field, section = model.model_fields.get(key), _section(model, key)
+        field, inner = model.model_fields.get(key), section(model, key)
         is_path = field and Path in (field.annotation, *get_args(field.annotation))
         if key == "models" and isinstance(value, dict):  # each holds keys of its own section
             for own in value.values():
                 if isinstance(own, dict):
                     anchor_paths(own, model, folder)
-        elif section and isinstance(value, dict):
-            anchor_paths(value, section, folder)
+        elif inner and isinstance(value, dict):
+            anchor_paths(value, inner, folder)
         elif isinstance(value, str | Path) and (
             is_path or (key == "scenarios" and str(value).lower() not in NAMED_SCENARIO_SETS)
         ):
@@ -149,11 +118,9 @@ def _parts(key: str, name: str) -> list[str]:
 
 def dotted_keys(model: type[BaseModel] = Study, prefix: str = "") -> Iterator[str]:
     for key in model.model_fields:
-        section = _section(model, key)
-        if section and isinstance(
-            model.model_fields[key].get_default(call_default_factory=True), section
-        ):
-            yield from dotted_keys(section, f"{prefix}{key}.")
+        inner = section(model, key)
+        if inner and isinstance(model.model_fields[key].default, inner):
+            yield from dotted_keys(inner, f"{prefix}{key}.")
         else:
             yield prefix + key
 
@@ -171,7 +138,7 @@ def _explain(model: type[BaseModel], fault: dict[str, Any]) -> str:
     key = ".".join(str(part) for part in fault["loc"])
     if fault["type"] == "extra_forbidden":
         if isinstance(table := fault["input"], Mapping) and table:
-            key += f".{next(iter(table))}"
+            key = next(flattened(table, f"{key}."), (key,))[0]
         return str(unknown_name("key", key, dotted_keys(model)))
     if key == "format_version":
         return f"This study has format_version {fault['input']!r}. Upgrade normcascade to read it."

@@ -3,7 +3,6 @@
 from functools import reduce
 from typing import Any, get_args
 
-from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from .keys import Study
@@ -51,14 +50,14 @@ WORDS = {
 }
 
 
-def key_field(key: str) -> FieldInfo | None:
-    field = FieldInfo(annotation=Study)
-    for name in key.split("."):
-        models = [k for k in _kinds(field) if isinstance(k, type) and issubclass(k, BaseModel)]
-        if not models or name not in models[0].model_fields:
-            return None
-        field = models[0].model_fields[name]
-    return field
+def key_field(key: str, study: Study | None = None) -> FieldInfo | None:
+    """Only a `study` knows the keys of its user's own mechanisms and policies."""
+    group, _, name = key.rpartition(".")
+    try:
+        owner = key_value(study or Study.model_construct(), group)
+        return type(owner).model_fields.get(name)
+    except (AttributeError, KeyError, TypeError, ValueError):
+        return None
 
 
 def _kinds(field: FieldInfo) -> tuple[Any, ...]:
@@ -70,13 +69,13 @@ def field_number_type(field: FieldInfo | None) -> type | None:
     return next((kind for kind in (float, int) if field and kind in _kinds(field)), None)
 
 
-def number_type(key: str) -> type | None:
+def number_type(key: str, study: Study | None = None) -> type | None:
     """int or float, if the study key holds such a number."""
-    return field_number_type(key_field(key))
+    return field_number_type(key_field(key, study))
 
 
 def key_value(study: Study, key: str) -> Any:
-    return reduce(lambda at, name: dict(at)[name], key.split("."), study)
+    return reduce(lambda at, name: dict(at)[name], filter(None, key.split(".")), study)
 
 
 def key_words(key: str) -> str:

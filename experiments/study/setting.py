@@ -1,75 +1,84 @@
-"""The bundled settings: study fragments that lie between the defaults and a user's own keys.
+"""The bundled settings, which lie between the defaults and a user's own keys.
 
-A setting is `data/NAME.toml`, made from observed data, and `data/NAME.society.toml`, if there is
-one, for what only a society over time reads. A comment above each key marks its value:
-`# STANDING, LOW to HIGH. Source.`, without the range for a value that is not varied.
+A setting is `data/NAME.toml`, made from observed data, and `data/NAME.society.toml`, for what only
+a society over time reads. Each table in them is a `Parameter`.
 """
 
-import re
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cache
+from math import floor
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, Literal, get_args
 
+import numpy as np
 from pydantic import BaseModel, ValidationError
 
-from ...sim.networks.settings import COMMON_KEYS, FAMILY_KEYS, NetworkSettings
+from ...sim.networks.settings import COMMON_KEYS, FAMILY_KEYS
 from ...sim.society.settings import MECHANISMS, SocietySettings
 
 SettingName = Literal["workplace", "village", "online"]
-Standing = Literal["measured", "fitted", "borrowed", "assumed"]
+Status = Literal["measured", "fitted", "borrowed", "assumed"]
 SETTINGS: tuple[SettingName, ...] = get_args(SettingName)
 OWN = "study"
-"""What results call a society that is no bundled setting."""
+"""What results call a society that is the user's own."""
 FOLDER = Path(__file__).with_name("data")
 
-_MARK = re.compile(
-    rf"^# ({'|'.join(get_args(Standing))})(?:, ([\d.]+) to ([\d.]*\d))?\.(.*\n(?:#.*\n)*)"
-    r"([\w.]+) = ",
-    re.MULTILINE,
-)
 
+@dataclass(frozen=True)
+class Parameter:
+    """A study key, with the values that it may take and what they rest on."""
 
-class Mark(NamedTuple):
-    """A setting's value for one key, and what it rests on."""
+    key: str
+    value: Any = None
+    """The study's own. A range that a user asks to sweep has none."""
+    low: Any = None
+    high: Any = None
+    """The ends are of type int where the key takes whole numbers, and None if it has no range."""
+    status: Status = "assumed"
+    source: str = ""
+    words: str = ""
+    """What a lay reader would call it, such as "how far hearsay is believed"."""
+    levels: tuple[Any, ...] = ()
+    """The values to try, where these are a list and not every number from `low` to `high`."""
 
-    value: Any
-    standing: Standing
-    ends: tuple[float, float] | None
-    source: str
+    @property
+    def varies(self) -> bool:
+        return len(self.levels) > 1 if self.levels else self.low != self.high
+
+    def at(self, part: float) -> Any:
+        """The quantile function: half of all draws lie on each side of a `value` that is inside
+        the range. Otherwise all levels, or all numbers in the range, are equally likely."""
+        if self.levels:
+            return self.levels[min(floor(part * len(self.levels)), len(self.levels) - 1)]
+        is_whole = isinstance(self.low, int)
+        if self.value is not None and self.low < self.value < self.high:
+            found = float(np.interp(part, (0, 0.5, 1), (self.low, self.value, self.high)))
+            return round(found) if is_whole else float(f"{found:.4g}")
+        if is_whole:
+            return min(self.low + floor(part * (self.high - self.low + 1)), self.high)
+        # Rounding makes the third of 0..1 in tenths 0.3, which another grid can then reuse.
+        return float(f"{self.low + part * (self.high - self.low):.12g}")
 
 
 @cache
-def marks(setting: str) -> dict[str, Mark]:
-    """By dotted key."""
-    found = {}
-    for file in sorted(FOLDER.glob(f"{setting}.*toml"), reverse=True):
-        text = file.read_text(encoding="utf-8")
-        comments = {key: parts for *parts, key in _MARK.findall(text)}
-        for key, value in flattened(tomllib.loads(text)):
-            standing, low, high, source = comments[key]
-            ends = (float(low), float(high)) if low else None
-            found[key] = Mark(value, standing, ends, " ".join(source.replace("\n#", " ").split()))
-    return found
-
-
-def flattened(values: Mapping[str, Any] | BaseModel, prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Nested keys as dotted ones. Of settings, those that were given."""
-    given = values.model_dump(exclude_unset=True) if isinstance(values, BaseModel) else values
-    for key, value in given.items():
-        if isinstance(value, Mapping | BaseModel):
-            yield from flattened(value, f"{prefix}{key}.")
-        else:
-            yield f"{prefix}{key}", value
+def setting_parameters(setting: str) -> dict[str, Parameter]:
+    """All that a setting supplies, by dotted key."""
+    return {
+        key: Parameter(key, **fields)
+        for file in sorted(FOLDER.glob(f"{setting}.*toml"), reverse=True)
+        for key, fields in tomllib.loads(file.read_text(encoding="utf-8")).items()
+    }
 
 
 def supplied(setting: str, given: Mapping[str, Any]) -> dict[str, Any]:
     """What a setting adds to the dotted keys that a user gave, less what theirs make pointless."""
-    offered = {key: mark.value for key, mark in marks(setting).items()}
+    offered = {key: own.value for key, own in setting_parameters(setting).items()}
+    offered["network.kind"] = _family(offered["network.kind"], given)
     values = offered | dict(given)
-    kind = str(values.get("network.kind", NetworkSettings().kind)).lower()
-    shapes = () if values.get("network.file") else (*COMMON_KEYS, *FAMILY_KEYS.get(kind, ()))  # pyright: ignore
+    kind: Any = str(values["network.kind"]).lower()
+    shapes = () if values.get("network.file") else (*COMMON_KEYS, *FAMILY_KEYS.get(kind, ()))
     active = _active_mechanisms(values)
 
     def applies(group: str, name: str = "", *_: str) -> bool:
@@ -80,6 +89,14 @@ def supplied(setting: str, given: Mapping[str, Any]) -> dict[str, Any]:
     return {k: value for k, value in offered.items() if k not in given and applies(*k.split("."))}
 
 
+def _family(usual: Any, given: Mapping[str, Any]) -> str:
+    """The setting's family of network, unless the user's keys shape only another one."""
+    shaped = {
+        name for names in FAMILY_KEYS.values() for name in names if f"network.{name}" in given
+    }
+    return next((kind for kind in (usual, *FAMILY_KEYS) if shaped <= {*FAMILY_KEYS[kind]}), usual)
+
+
 def _active_mechanisms(values: Mapping[str, Any]) -> tuple[str, ...]:
     switches = {name: {"on": values.get(f"society.{name}.on")} for name in MECHANISMS}
     try:
@@ -87,17 +104,6 @@ def _active_mechanisms(values: Mapping[str, Any]) -> tuple[str, ...]:
         return SocietySettings.model_validate(named | switches).active
     except ValidationError:
         return ()  # the study itself then refuses it, under the key's full name
-
-
-def laid_under(values: Mapping[str, Any] | BaseModel, key: str, value: Any) -> dict[str, Any]:
-    """Nested `values` with one more dotted key."""
-    laid = values.model_dump(exclude_unset=True) if isinstance(values, BaseModel) else dict(values)
-    head, _, rest = key.partition(".")
-    if not rest:
-        laid[head] = value
-    elif isinstance(group := laid.get(head, {}), Mapping | BaseModel):
-        laid[head] = laid_under(group, rest, value)
-    return laid
 
 
 def count_as_unset(settings: BaseModel, key: str) -> None:

@@ -5,7 +5,7 @@ from ...scenarios.rating_files import read_ratings
 from ...scenarios.ratings import Ratings
 from ...scenarios.scenario import Scenario
 from ...scenarios.scenario_sets import load_scenarios
-from .source_keys import SourceKeys
+from .keys import SourceKeys
 
 
 def study_ratings(keys: SourceKeys) -> Ratings:

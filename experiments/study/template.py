@@ -15,12 +15,12 @@ from .keys import Study
 
 # The order in which a user needs them. Keys that are not named here follow.
 FIRST = ("format_version", "setting", "minds", "incidents", "seed", "framing", "share", "placement")
-FIRST += ("baseline", "ratings", "scenarios")
+FIRST += ("margin", "baseline", "ratings", "scenarios")
 FIRST_GROUPS = ("network", "witnesses", "gossip", "society", "policy", "weights")
 OPENING = """\
 # A normcascade study. Run it with `normcascade compare FILE`, or with run, policies or sweep.
-# Every key is shown with its default: remove the "#" before one to change it. Paths are relative
-# to this file.
+# Every key is shown with its default, which is the village's where settings differ. Remove the "#"
+# before a key to change it. Paths are relative to this file.
 """
 
 
@@ -41,17 +41,18 @@ def _toml(value: Any) -> str:
     return tomli_w.dumps({"value": value}).removeprefix("value = ").strip()
 
 
-def key_groups(model: type[BaseModel] = Study, name: str = "") -> Iterator[Group]:
-    """Every study key, table by table."""
+def key_groups(settings: BaseModel | None = None, name: str = "") -> Iterator[Group]:
+    """Every study key, table by table, with its value in the default setting."""
+    settings = settings or Study()
+    model = type(settings)
     order: tuple[str, ...] = () if name else (*FIRST, *FIRST_GROUPS)
     own = [key for key in model.model_fields if key in get_annotations(model)]
     keys, tables = [], {}
     ordered: list[str] = [*order, *([] if name else own), *model.model_fields]
     for key in dict.fromkeys(ordered):
-        field = model.model_fields[key]
-        default = field.get_default(call_default_factory=True)
+        default = getattr(settings, key)
         if isinstance(default, BaseModel):
-            tables[f"{name}.{key}".lstrip(".")] = type(default)
+            tables[f"{name}.{key}".lstrip(".")] = default
         else:
             keys.append((key, _toml(default), description(model, key)))
     yield Group(name, " ".join((model.__doc__ or "").split("\n\n")[0].split()), keys)

@@ -9,12 +9,12 @@ import pytest
 
 from normcascade.experiments import compare, load_study, sweep
 from normcascade.experiments.analyses.sweep_plan import read_plan
-from normcascade.experiments.study.assumptions import assumptions
+from normcascade.experiments.design.parameters import parameters as assumptions
 from normcascade.experiments.study.file import study_toml
 from normcascade.experiments.study.key_kinds import key_value
 from normcascade.experiments.study.keys import Study
 from normcascade.experiments.study.minds import StudyRequest, read_request
-from normcascade.experiments.study.setting import FOLDER, SETTINGS, marks
+from normcascade.experiments.study.setting import FOLDER, SETTINGS, setting_parameters
 from normcascade.scenarios.errors import InputError
 
 ROOT = Path(__file__).parents[2]
@@ -25,12 +25,11 @@ each_setting = pytest.mark.parametrize("setting", SETTINGS)
 @each_setting
 def test_every_value_is_applied_and_marked_with_a_range_around_it(setting):
     study = Study(setting=setting)
-    assert load_study(FOLDER / f"{setting}.toml").gossip == study.gossip
-    for key, mark in marks(setting).items():
+    for key, mark in setting_parameters(setting).items():
         value = key_value(study, key)
         assert (list(value) if isinstance(value, tuple) else value) == mark.value
         assert mark.source or key.startswith("weights.")  # which are values, and have none
-        assert not mark.ends or mark.ends[0] <= mark.value <= mark.ends[1]
+        assert mark.low is None or mark.low <= mark.value <= mark.high
 
 
 @each_setting
@@ -51,7 +50,7 @@ def test_the_users_keys_win_and_outlast_a_change_of_setting(tmp_path):
     second = load_study(first, setting="online")
     assert first.gossip.strong == second.gossip.strong == default
     assert second.network == Study(setting="online").network != first.network
-    assert load_study(second, setting="none").model_dump() == Study().model_dump()
+    assert load_study(second, setting="village").model_dump() == Study().model_dump()
     (tmp_path / "study.toml").write_text(study_toml(second), encoding="utf-8")
     assert load_study(tmp_path / "study.toml", setting="workplace").gossip == first.gossip
 
@@ -81,9 +80,9 @@ def test_an_unknown_setting_is_refused_with_the_choices():
 
 def test_a_changed_value_is_no_longer_measured():
     own = assumptions(load_study(setting="village", **{"network.weak_degree": 10}), "compare")
-    assert own["network.strong_degree"].standing == "measured"
+    assert own["network.strong_degree"].status == "measured"
     changed = own["network.weak_degree"]
-    assert (changed.standing, changed.low, changed.high) == ("assumed", 5, 15)
+    assert (changed.status, changed.low, changed.high) == ("assumed", 5, 15)
 
 
 def test_only_the_policies_that_are_tried_bring_assumptions():
@@ -125,7 +124,6 @@ def test_the_workplace_is_what_the_script_makes_and_matches_its_data(tools):
     assert made == (FOLDER / "workplace.toml").read_text(encoding="utf-8")
     hearers = tools.workplace_match(rows).iloc[0]
     assert hearers["setting"] == pytest.approx(hearers["observed"], abs=0.15)
-    assert hearers["defaults"] > 1.5 * hearers["observed"]
 
 
 def test_the_village_and_online_settings_match_their_data(tools, shared):

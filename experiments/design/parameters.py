@@ -1,25 +1,22 @@
 """What a study takes on trust, and the range over which each such value is plausible."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 from math import ceil, floor, inf
 
-import numpy as np
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from ...scenarios.vocabulary import SANCTIONS
 from ...sim.networks.settings import FAMILY_KEYS
 from ...sim.society.weights import TERMS
-from .key_kinds import field_number_type, key_value, key_words, number_type
-from .keys import Study
-from .setting import Standing, marks
+from ..study.key_kinds import field_number_type, key_value, key_words, number_type
+from ..study.keys import Study
+from ..study.setting import Parameter, setting_parameters
 
 FACTOR = 3
 # Word travels about two steps in the field, and hardly a cascade gets as far as the last of these.
 OPEN_HOPS = (2, 4, 8, 16, 32)
-STRUCTURE_KEYS = ("gossip.outsiders", "gossip.max_hops", "network.people", "policy.")
-STRUCTURE_KEYS += tuple(f"weights.{action}" for action in SANCTIONS)
 # The keys that bear on the cost only through one weight.
 BEHIND_WEIGHTS = {
     "excess": ["due"],
@@ -28,30 +25,7 @@ BEHIND_WEIGHTS = {
 }
 
 
-@dataclass(frozen=True)
-class Assumption:
-    """A plausible range. Its ends are of type int where the key takes whole numbers."""
-
-    low: float
-    high: float
-    standing: Standing
-    source: str
-    words: str
-    """What a lay reader would call it, such as "how far hearsay is believed"."""
-    levels: tuple[int, ...] = ()
-    """The values to try, where even steps from `low` to `high` would be a poor choice."""
-
-    def at(self, value: float | None, part: float) -> float:
-        """`part` of the way along, with the study's own `value` half way if it lies inside."""
-        if self.levels or value is None:
-            return self.levels[int(part * len(self.levels))]
-        inside = [value] if self.low < value < self.high else []
-        stops = [self.low, *inside, self.high]
-        found = float(np.interp(part, np.linspace(0, 1, len(stops)), stops))
-        return round(found) if isinstance(self.low, int) else float(f"{found:.4g}")
-
-
-def assumptions(study: Study, command: str, generated: bool = True) -> dict[str, Assumption]:
+def parameters(study: Study, command: str, generated: bool = True) -> dict[str, Parameter]:
     """By dotted key, all that bears on `command` and has a range. What is off stays off.
 
     A setting's range holds while the study keeps the setting's value; any other value is taken as
@@ -62,10 +36,10 @@ def assumptions(study: Study, command: str, generated: bool = True) -> dict[str,
         for name, field in type(settings).model_fields.items():
             if name in (names or [name]) and field_number_type(field):
                 found[f"{prefix}.{name}"] = _around(f"{prefix}.{name}", study, field)
-    for key, mark in marks(study.setting).items() if study.setting else ():
-        if key_value(study, key) == mark.value and (key in found or _shapes(key, study, generated)):
-            low, high = map(number_type(key) or float, mark.ends or (0, 0))
-            found[key] = Assumption(low, high, mark.standing, mark.source, key_words(key))
+    for key, own in setting_parameters(study.setting).items():
+        if key_value(study, key) == own.value and (key in found or _shapes(key, study, generated)):
+            low, high = map(number_type(key) or float, (own.low or 0, own.high or 0))
+            found[key] = replace(own, low=low, high=high, words=key_words(key))
     return {key: own for key, own in found.items() if own.low < own.high}
 
 
@@ -92,11 +66,7 @@ def _groups(
         behind = [
             k for name, own in BEHIND_WEIGHTS.items() if getattr(study.weights, name) for k in own
         ]
-        yield (
-            "weights",
-            study.weights,
-            [*list(TERMS)[1:], *SANCTIONS, *behind],
-        )  # the first is the unit
+        yield "weights", study.weights, [*list(TERMS)[1:], *SANCTIONS, *behind]  # less the unit
     tried = study.tried_policies if command == "policies" else [study.with_policy or ""]
     parts = {part.strip().lower() for name in tried for part in name.split("+")}
     own = {f"own.{name}": settings for name, settings in study.policy.own.items()}
@@ -107,7 +77,7 @@ def _groups(
             yield f"policy.{name}", settings, [key for key, _ in settings if key not in fixed]
 
 
-def _around(key: str, study: Study, field: FieldInfo) -> Assumption:
+def _around(key: str, study: Study, field: FieldInfo) -> Parameter:
     value, levels = key_value(study, key), ()
     most = min((limit.le for limit in field.metadata if hasattr(limit, "le")), default=inf)
     least = max((limit.ge for limit in field.metadata if hasattr(limit, "ge")), default=0)
@@ -140,4 +110,4 @@ def _around(key: str, study: Study, field: FieldInfo) -> Assumption:
         low, high = floor(low), ceil(high)
     else:
         low, high = float(f"{low:.3g}"), float(f"{high:.3g}")
-    return Assumption(low, high, "assumed", source, key_words(key), levels)
+    return Parameter(key, value, low, high, "assumed", source, key_words(key), levels)
