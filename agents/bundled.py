@@ -14,6 +14,8 @@ from .mind import Mind
 from .recorded import RecordedMind
 
 BUNDLED_MINDS = (HUMAN, *CONTROLS, FLAT, *RECORDED_MODELS, *SIDE_RUNS)
+# The recorded runs that were not at temperature 0.
+SAMPLED = {"gpt-5.2", "gpt-5.2-neutral", "gpt-oss-20b"} | {f"claude-4.5-opus-t{t}" for t in (0.5, 1)}
 
 
 def named_mind(name: str, ratings: Ratings) -> Mind:
@@ -34,7 +36,9 @@ def bundled_mind(model: str) -> RecordedMind:
     for row in np.flatnonzero((answers[ACTION_COLUMNS].to_numpy() == "").all(axis=1)):
         for other in cells[scenarios == scenarios[row]]:
             cells[row] = np.where(cells[row] == "", other, cells[row])
-    return RecordedMind(model, pd.DataFrame(cells, answers.index, answers.columns, dtype=str))
+    mind = RecordedMind(model, pd.DataFrame(cells, answers.index, answers.columns, dtype=str))
+    mind.deterministic = model not in SAMPLED
+    return mind
 
 
 _made_once = cache(bundled_mind)

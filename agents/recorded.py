@@ -15,6 +15,9 @@ from .mind import Mind, ReactionTable
 class RecordedMind(Mind):
     """One model's rows of answers.csv. Each person draws among the rows of a scenario."""
 
+    deterministic = False
+    """Whether the model is known to answer alike whenever it is asked, as at temperature 0."""
+
     def __init__(self, name: str, answers: pd.DataFrame) -> None:
         self.name = name
         self.answers = answers

@@ -136,7 +136,8 @@ class PairedRuns:
 
         def shrunk(mind: Any) -> Mind | None:
             if isinstance(mind, RecordedMind):
-                return answer_error(mind, world.scenarios, world.framing).shrunk(self.study.seed)
+                with one_thread():
+                    return self.bootstrap.answer_error(mind).shrunk
             return mind.shrunk() if is_live(mind) and hasattr(mind, "shrunk") else None
 
         minds = [(shrunk(mind), mind) for mind in world.minds]
@@ -198,7 +199,7 @@ class PairedRuns:
         """Whether some of its reactions are fillers, for a tie that a model was not asked about."""
         world, actions = run.world, run.outcomes.tallies.actions
         return any(
-            actions[:, place, answer_error(mind, world.scenarios, world.framing).unasked].any()
+            actions[:, place, self.bootstrap.answer_error(mind).unasked].any()
             for place, mind in enumerate(world.minds)
             if isinstance(mind, RecordedMind)
         )

@@ -21,6 +21,8 @@ from ...agents.answer_arrays import Floats
 from ...agents.corrected import CorrectedMind, FlatMind
 from ...agents.human import HumanMind, within_class_shares
 from ...agents.mind import Mind
+from ...agents.recorded import RecordedMind
+from .sampling_error import AnswerError, answer_error
 from ...scenarios.errors import InputError
 from ...scenarios.ratings import Ratings
 from ...scenarios.vocabulary import FRAMINGS, TIES, Framing
@@ -88,6 +90,9 @@ class Bootstrap:
 
     def rater_error(self, mind: HumanMind) -> RaterError:
         return rater_error(mind.ratings, self.framing, tuple(mind.rows(self.scenarios)), self.seed)
+
+    def answer_error(self, mind: RecordedMind) -> AnswerError:
+        return answer_error(mind, self.scenarios, self.framing, self.seed)
 
     def mix_changes(self, mind: Mind) -> Floats | None:
         """[resample, tie, action]: for a mind with the human mix of actions, the relative change in

@@ -181,7 +181,7 @@ class AnswerError:
     """
 
     def __init__(
-        self, mind: RecordedMind, scenarios: tuple[Scenario, ...], framing: Framing
+        self, mind: RecordedMind, scenarios: tuple[Scenario, ...], framing: Framing, seed: int
     ) -> None:
         arrays = AnswerArrays(mind.answers, [scenario.key for scenario in scenarios])
         answers = arrays.actions[:, FRAMINGS.index(framing)]
@@ -190,19 +190,20 @@ class AnswerError:
             for values in (answers, answers**2)
         )
         self._table, self._asked = mind.table(scenarios, framing), counts > 0
-        self._means = np.nan_to_num(quotient(sums, counts))
+        self._means, self._seed = np.nan_to_num(quotient(sums, counts)), seed
         self.unasked: NDArray[np.bool_] = ~self._asked.any(axis=(0, 1, 3))
         """[tie]: whether the model was never asked about it."""
         self.reliability = (
             np.ones(len(TIES)) if mind.deterministic else reliability(sums, squares, counts)
         )
 
-    def shrunk(self, seed: int) -> ShrunkMind | None:
+    @cached_property
+    def shrunk(self) -> ShrunkMind | None:
         """The mind with the best predictions, unless its answers are as good as exact."""
         kept = np.where(self.unasked[:, None], 1, self.reliability[:, None] * self._asked[..., :1])
         if kept.min() > 0.99:
             return None
-        table, counts = self._table, scenario_counts(len(kept), seed)
+        table, counts = self._table, scenario_counts(len(kept), self._seed)
         drawn = (resampled_sums(counts, own.sum(axis=1)) for own in (self._means, self._asked))
         pooled = quotient(*drawn)
         pooled = np.nan_to_num(np.where(np.isnan(pooled), pooled[0], pooled))
