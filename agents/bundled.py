@@ -15,7 +15,9 @@ from .recorded import RecordedMind
 
 BUNDLED_MINDS = (HUMAN, *CONTROLS, FLAT, *RECORDED_MODELS, *SIDE_RUNS)
 # The recorded runs that were not at temperature 0.
-SAMPLED = {"gpt-5.2", "gpt-5.2-neutral", "gpt-oss-20b"} | {f"claude-4.5-opus-t{t}" for t in (0.5, 1)}
+SAMPLED = {"gpt-5.2", "gpt-5.2-neutral", "gpt-oss-20b"} | {
+    f"claude-4.5-opus-t{t}" for t in (0.5, 1)
+}
 
 
 def named_mind(name: str, ratings: Ratings) -> Mind:

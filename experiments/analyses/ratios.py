@@ -6,6 +6,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import product
 from math import ceil
 from typing import Any, NamedTuple
@@ -16,10 +17,11 @@ from numpy.typing import NDArray
 
 from ...agents.answer_arrays import Floats, quotient
 from ...agents.human import HumanMind
-from ...agents.mind import Mind
+from ...agents.mind import Mind, ReactionTable
 from ...agents.recorded import RecordedMind
 from ...scenarios.progress import progress
-from ...scenarios.vocabulary import GENDERS, SANCTIONS, Gender
+from ...scenarios.scenario import Scenario
+from ...scenarios.vocabulary import ACTIONS, GENDERS, SANCTIONS, TIES, Action, Framing, Gender
 from ...sim.engine.incidents import draw_incidents
 from ...sim.engine.outcomes import OUTCOMES, Outcomes
 from ...sim.engine.run import run_incidents
@@ -29,7 +31,6 @@ from ...sim.networks.build import build_network
 from ...sim.networks.settings import MAX_PEOPLE, MAX_TIES
 from ..stats.estimate import Estimate, estimate, verdict
 from ..stats.resampling import FEW_SCENARIOS, Bootstrap, one_thread, over_networks
-from ..stats.sampling_error import answer_error
 from ..study.keys import Study
 from ..study.minds import StudyMinds, is_live
 
@@ -97,6 +98,12 @@ class Run:
         return counts | {"actions": self.outcomes.tallies.actions}
 
 
+class _Bystander(Mind):
+    def table(self, scenarios: Sequence[Scenario], framing: Framing) -> ReactionTable:
+        shape = len(scenarios), len(GENDERS), len(TIES), 1
+        return ReactionTable(np.tile(np.equal(ACTIONS, Action.DO_NOTHING) * 1.0, shape))
+
+
 class PairedRuns:
     """The outcomes of worlds, the baseline's first, that met the same incidents and draws."""
 
@@ -161,14 +168,23 @@ class PairedRuns:
         """Those of MEASURES and TOLERATED that are named and can be had."""
         study, people = self.study, self.worlds[self.baseline].network.people
         weights = {action.value: getattr(study.weights, action) for action in SANCTIONS}
-        many = max(ceil(round(study.tipping.people * people, 6)), 1)
         # Nobody acts or learns twice.
         known = {o: Measure(lambda counts, o=o: counts[o], people - 1) for o in OUTCOMES}
         known[HARM] = Measure(lambda counts: np.sum([w * counts[a] for a, w in weights.items()], 0))
-        known[TAKE_OFF] = Measure(lambda counts: counts["reach"] >= many, 1)
+        known[TAKE_OFF] = Measure(lambda counts: counts["reach"] >= self._take_off_reach, 1)
         if TOLERATED in (names := list(names)) and (among := self.tolerated()).any():
             known[TOLERATED] = Measure(lambda c: c["sanctions"] >= study.pile_on, 1, among)
         return {n: known[n] for n in names if n in known or n not in (TOLERATED, GENDER)}
+
+    @cached_property
+    def _take_off_reach(self) -> NDArray[np.int32]:
+        """[incident]: its witnesses, and the `tipping.people` more whom gossip must reach. A large
+        audience alone is no cascade."""
+        world = self.worlds[self.baseline]
+        unseen = replace(world, minds=(_Bystander(),), mind_of=np.zeros_like(world.mind_of))
+        witnesses = Run(unseen, run_incidents(unseen, self.incidents, workers=self.workers))
+        many = max(ceil(round(self.study.tipping.people * world.network.people, 6)), 1)
+        return witnesses.counts()["reach"] + many
 
     def resampled(self, run: Run, measures: Iterable[Measure], most: bool = False) -> Floats:
         """[resample, measure]: a run's means."""
@@ -284,12 +300,17 @@ class PairedRuns:
             study = self.study.model_copy(update={"network": keys})
             worlds = minds.worlds(study, build_network(keys, study.seed))
             twice = PairedRuns(study, {name: worlds[name] for name in names}, self.workers)
-            larger, sized = twice.means(twice.measures(measures)), np.not_equal([*measures], TAKE_OFF)
+            larger, sized = (
+                twice.means(twice.measures(measures)),
+                np.not_equal([*measures], TAKE_OFF),
+            )
             for name in names[1:]:
                 ups, downs = [], []
                 for kind in means[name]:
                     after, before = (
-                        quotient(m[name][kind], m[self.baseline].get(kind, m[self.baseline]["replayed"]))
+                        quotient(
+                            m[name][kind], m[self.baseline].get(kind, m[self.baseline]["replayed"])
+                        )
                         for m in (larger, means)
                     )
                     move = estimate(quotient(after, before), 0, units=self.bootstrap.units)

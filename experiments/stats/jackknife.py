@@ -15,8 +15,7 @@ from numpy.typing import NDArray
 from scipy.special import stdtrit
 
 from ...agents.answer_arrays import Floats
-from .estimate import Bound
-from .estimate import end_within
+from .estimate import Bound, end_within
 
 
 class Estimate(NamedTuple):

@@ -22,7 +22,6 @@ from ...agents.corrected import CorrectedMind, FlatMind
 from ...agents.human import HumanMind, within_class_shares
 from ...agents.mind import Mind
 from ...agents.recorded import RecordedMind
-from .sampling_error import AnswerError, answer_error
 from ...scenarios.errors import InputError
 from ...scenarios.ratings import Ratings
 from ...scenarios.vocabulary import FRAMINGS, TIES, Framing
@@ -30,8 +29,18 @@ from ...sim.engine.incidents import Incidents
 from ...sim.engine.mind_tables import fill_rate_levels
 from ...sim.engine.world import World
 from .estimate import estimate as estimate
-from .sampling_error import ShrunkMind, TERMS, RaterError, rater_error
-from .sampling_error import RESAMPLES, SCENARIO_BLOCK, resampled_sums, scenario_counts
+from .sampling_error import (
+    RESAMPLES,
+    SCENARIO_BLOCK,
+    TERMS,
+    AnswerError,
+    RaterError,
+    ShrunkMind,
+    answer_error,
+    rater_error,
+    resampled_sums,
+    scenario_counts,
+)
 
 # With fewer, resampling them gives intervals that are too narrow.
 FEW_SCENARIOS = 20

@@ -6,8 +6,8 @@ import pytest
 from normcascade.agents import Mind
 from normcascade.agents.human import action_chances, calibrate, posterior_counts
 from normcascade.experiments.analyses.compare_paired_runs import PairedRuns
-from normcascade.experiments.stats.sampling_error import RaterError
 from normcascade.experiments.stats.resampling import MOST_SCENARIOS, scenario_weights
+from normcascade.experiments.stats.sampling_error import RaterError
 from normcascade.scenarios import InputError, Scenario
 from normcascade.scenarios.normreact import human_ratings
 from normcascade.scenarios.ratings import Ratings

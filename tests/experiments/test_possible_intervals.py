@@ -10,8 +10,7 @@ from normcascade.experiments.analyses.compare_paired_runs import Means, interval
 from normcascade.experiments.analyses.sweep_replicates import ReplicatePool
 from normcascade.experiments.stats.jackknife import estimate_mean
 from normcascade.experiments.stats.resampling import estimate
-from normcascade.experiments.stats.sampling_error import resampled_sums
-from normcascade.experiments.stats.sampling_error import scenario_counts
+from normcascade.experiments.stats.sampling_error import resampled_sums, scenario_counts
 
 SCENARIOS, STUDIES = 400, 1500
 
