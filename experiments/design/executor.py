@@ -105,20 +105,22 @@ def _attempt(function: Callable[[Any, int], Any], point: Any, threads: int) -> A
 
 def _here(function: Callable[[Any, int], Any], work: Work, cores: int) -> Any:
     """Compute in this process, until the pace of its points shows that workers would pay."""
-    threads, may_leave, is_first = cores, cores > 1, True
+    threads, compiling, packed, is_ours = cores, LONGEST_COMPILING, None, False
+    if cores > 1 and len(work) > 2:
+        with suppress(Unsendable):
+            packed, is_ours = _packed(function)
     while work:
         (number, point), start = work.popleft(), time.process_time()
         result = _attempt(function, point, threads)
-        seconds, forks = time.process_time() - start, _can_fork()
+        seconds = time.process_time() - start
         yield number, result
         threads = cores if seconds > WORTH_THREADS else 1
-        if is_first and not forks:
-            seconds -= LONGEST_COMPILING  # which new processes would be spared
-        saved, is_first = seconds * (len(work) - len(work) / min(cores, len(work) or 1)), False
-        if may_leave and saved > (WORTH_FORKS if forks else WORTH_NEW_PROCESSES):
-            may_leave = False
-            with suppress(Unsendable):
-                yield from _on_cores(_packed(function), work, cores)
+        forks = is_ours and _can_fork()  # a user's code may hold what no fork survives
+        # New processes would be spared what the first point spent on compiling.
+        seconds, compiling = seconds - compiling * (not forks), 0
+        saved = seconds * (len(work) - len(work) / min(cores, len(work) or 1))
+        if packed and saved > (WORTH_FORKS if forks else WORTH_NEW_PROCESSES):
+            yield from _on_cores(partial(_pool, packed, forks), work, cores)
 
 
 def _can_fork() -> bool:
@@ -128,24 +130,26 @@ def _can_fork() -> bool:
     return sys.platform == "linux" and only_progress_bars
 
 
-def _on_cores(packed: bytes, work: Work, cores: int) -> Finished:
+def _on_cores(pool: Callable[[int, int], Any], work: Work, cores: int) -> Finished:
     """A worker's death stops its whole pool. The points then under way run again, each alone."""
     while work:
         lost: Work = deque()
-        with _pool(packed, min(cores, len(work)), max(cores // len(work), 1)) as submit:
+        with pool(min(cores, len(work)), max(cores // len(work), 1)) as submit:
             yield from _as_finished(submit, work, lambda: 2 * cores, lost)
         for own in lost:
             again: Work = deque()
-            with _pool(packed, 1, cores) as submit:
+            with pool(1, cores) as submit:
                 yield from _as_finished(submit, deque([own]), lambda: 1, again)
             yield from ((number, InputError(DIED)) for number, _ in again)
 
 
 @contextmanager
-def _pool(packed: bytes, processes: int, threads: int) -> Iterator[Callable[[bytes], Future]]:
+def _pool(
+    packed: bytes, forks: bool, processes: int, threads: int
+) -> Iterator[Callable[[bytes], Future]]:
     from loky import ProcessPoolExecutor  # unlike `spawn`, it runs no user's script again
 
-    context = multiprocessing.get_context("fork") if _can_fork() else None
+    context = multiprocessing.get_context("fork") if forks and _can_fork() else None
     start = partial(_start_worker, packed, os.getpid())
     pool: Any = ProcessPoolExecutor(processes, context=context, initializer=start)
 
@@ -168,7 +172,7 @@ def _as_finished(
     while running or (work and not lost):
         with suppress(BrokenExecutor):
             for _ in range(0 if lost else min(room() - len(running), len(work))):
-                future = submit(_packed(work[0][1]))
+                future = submit(_packed(work[0][1])[0])
                 running[future] = work.popleft()
         if not running:
             return
@@ -183,7 +187,7 @@ def _as_finished(
 
 
 def _on_cluster(function: Callable[[Any, int], Any], work: Work, address: str) -> Any:
-    distributed, packed = import_extra("distributed", "cluster"), _packed(function)
+    distributed, packed = import_extra("distributed", "cluster"), _packed(function)[0]
     try:
         client = distributed.Client(address, timeout=CONNECTION_SECONDS, set_as_default=False)
     except (OSError, ValueError):
@@ -217,18 +221,20 @@ class Unsendable(InputError):
     """What only this process can run."""
 
 
-def _packed(value: Any) -> bytes:
-    """A worker reads no file of the user's, so their classes travel whole."""
-    modules = set()
+def _packed(value: Any) -> tuple[bytes, bool]:
+    """The bytes, and whether all classes in them are ours. A user's travel whole, since a worker
+    reads none of their files."""
+    modules, theirs = set(), []
 
     class Packer(cloudpickle.Pickler):
         def reducer_override(self, own: Any) -> Any:
             if isinstance(own, Client):
                 raise TypeError("a live model is asked during cascades, under one budget")
-            module = sys.modules.get(own.__module__) if is_users(own) else None
-            if module and module not in modules:
-                cloudpickle.register_pickle_by_value(module)
-                modules.add(module)
+            if is_users(own):
+                theirs.append(own)
+                if module := sys.modules.get(own.__module__):
+                    cloudpickle.register_pickle_by_value(module)
+                    modules.add(module)
             return super().reducer_override(own)
 
     try:
@@ -240,7 +246,7 @@ def _packed(value: Any) -> bytes:
     finally:
         for module in modules:
             cloudpickle.unregister_pickle_by_value(module)
-    return content.getvalue()
+    return content.getvalue(), not theirs
 
 
 # Each thread of a worker unpacks its own function, since a mind may have a memory.
