@@ -1,37 +1,96 @@
-"""Whether intervals cover a model's amplification when only a few samples of it were surveyed.
+"""How often the 95% interval covers a model's true ratio of sanctions, after a small survey.
 
-    python benchmarks/sample_coverage.py
+    python benchmarks/sample_coverage.py [--surveys 100]
 
-The simulated model answers each question as a random one of the six recorded models, so its
-chances are known, and it is far from unanimous.
+The chances of both simulated models are known. The placebo has people's own, and the biased model
+answers each question as a random one of the six recorded models. Each survey has its own seed, and
+so its own incidents. The truth comes from twenty times the incidents, on all scenarios.
 """
 
+import argparse
+from collections import defaultdict
+from dataclasses import replace
+
 import numpy as np
+import pandas as pd
 
+from normcascade.agents.human import HumanMind
+from normcascade.agents.mind import Mind, ReactionTable
 from normcascade.agents.recorded import RecordedMind
-from normcascade.experiments import compare
+from normcascade.experiments.analyses.ratios import estimate_ratios
+from normcascade.experiments.study.minds import make_minds, read_request
+from normcascade.scenarios.answers import as_answers
 from normcascade.scenarios.normreact import recorded_answers
+from normcascade.scenarios.vocabulary import ACTIONS, GENDERS, TIES, Framing
 
-SURVEYS = 20
+SETTINGS = ("workplace", "village", "online")
+HUMAN = HumanMind()
+SCENARIOS = HUMAN.ratings.scenarios
+# The scenarios surveyed, and the answers to each question.
+DESIGNS = [(len(SCENARIOS), samples) for samples in (1, 2, 5, 20)] + [(32, 1), (32, 5)]
 
 
-def main() -> None:
-    everything = recorded_answers().query("strong_would != ''")
-    questions, rng = everything.groupby(["scenario", "violator_gender"]), np.random.default_rng(0)
-    for samples in (1, 2, 5, 20):
-        surveys = [
-            RecordedMind(f"survey {n}", questions.sample(samples, replace=True, random_state=rng))
-            for n in range(SURVEYS)
-        ]
-        result = compare(minds=[RecordedMind("truth", everything), *surveys], report=False)
-        rows = result.summary.query("outcome == 'sanctions'").set_index("mind")
-        truth, found = rows["ratio"]["truth"], rows.loc[[mind.name for mind in surveys]]
-        covering = (found["ratio_low"] <= truth) & (truth <= found["ratio_high"])
-        print(
-            f"{samples} samples: mean ratio {found['ratio'].mean():.2f} (true {truth:.2f}), "
-            f"{covering.sum()} of {SURVEYS} intervals cover the truth"
-        )
+class Known(Mind):
+    def __init__(self, chances: np.ndarray) -> None:
+        self.chances = chances
+
+    def table(self, scenarios, framing) -> ReactionTable:
+        return ReactionTable(self.chances)
+
+
+def survey(chances: np.ndarray, rows: np.ndarray, samples: int, rng) -> RecordedMind:
+    """Answers drawn from `chances`, for the scenarios in `rows`."""
+    drawn = rng.multinomial(1, chances[rows], (samples, *chances[rows].shape[:-1])).argmax(axis=-1)
+    _, place, gender = np.indices(drawn.shape[:-1]).reshape(3, -1)
+    answers = pd.DataFrame(
+        np.array(ACTIONS)[drawn.reshape(-1, len(TIES))], columns=[f"{tie}_would" for tie in TIES]
+    )
+    answers = answers.assign(
+        model="surveyed",
+        scenario_set="normreact",
+        scenario=np.array([scenario.id for scenario in SCENARIOS])[rows][place],
+        violator_gender=np.array(GENDERS)[gender],
+    )
+    return RecordedMind("surveyed", as_answers(answers))
+
+
+def main(surveys: int) -> None:
+    models = {
+        "placebo": HUMAN.table(SCENARIOS, Framing.WOULD).chances,
+        "biased": RecordedMind("", recorded_answers()).table(SCENARIOS, Framing.WOULD).chances,
+    }
+    requests = {name: read_request(None, {"setting": name, "minds": "human"}) for name in SETTINGS}
+    networks = {name: request.network() for name, request in requests.items()}
+    blank = make_minds(requests["village"], control=False)
+
+    def ratios(setting, minds, scenarios, seed, laps=1):
+        study = requests[setting].study
+        study = study.model_copy(update={"seed": seed, "incidents": study.incidents * laps})
+        compared = replace(blank, minds=blank.minds | minds, scenarios=scenarios)
+        table = estimate_ratios(study, compared, networks[setting], ["sanctions"], workers=1)
+        return table.set_index("mind").iloc[1:]
+
+    known = {name: Known(chances) for name, chances in models.items()}
+    truths = {name: ratios(name, known, SCENARIOS, surveys, 20)["ratio"] for name in SETTINGS}
+    print("True ratios:", pd.DataFrame(truths).round(2), sep="\n")
+    for count, samples in DESIGNS:
+        found = defaultdict(list)
+        for seed in range(surveys):
+            rng = np.random.default_rng([seed, count, samples])
+            rows = np.sort(rng.choice(len(SCENARIOS), count, replace=False))
+            minds = {name: survey(chances, rows, samples, rng) for name, chances in models.items()}
+            for setting, truth in truths.items():
+                table = ratios(setting, minds, tuple(SCENARIOS[row] for row in rows), seed)
+                table["covered"] = truth.between(table["ratio_low"], table["ratio_high"])
+                table["said to differ"] = table["verdict"].isin(["more", "fewer"])
+                found[setting].append(table)
+        table = pd.concat({name: pd.concat(own) for name, own in found.items()}, names=["setting"])
+        shown = ["covered", "said to differ", "ratio", "ratio_low", "ratio_high"]
+        print(f"\n{count} scenarios, {samples} answers to each question; means of {surveys} surveys")
+        print(table.groupby(["mind", "setting"], sort=False)[shown].mean().round(2), flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--surveys", type=int, default=100)
+    main(parser.parse_args().surveys)
