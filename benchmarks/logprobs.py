@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from normcascade.agents import Situation
+from normcascade.agents.llm.budget import Usage
 from normcascade.agents.llm.minds import live_mind
 from normcascade.agents.llm.settings import LlmSettings
-from normcascade.agents.llm.usage import Usage
 from normcascade.scenarios import Action, Framing, Gender, Scenario, Tie
 
 SAMPLES = 20

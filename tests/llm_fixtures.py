@@ -2,7 +2,7 @@
 
 import pytest
 
-from normcascade.agents.llm import purchases
+from normcascade.agents.llm import client
 from normcascade.agents.llm.settings import LlmSettings
 from normcascade.scenarios.scenario import Scenario
 
@@ -19,7 +19,7 @@ def stories(count):
 @pytest.fixture
 def server(monkeypatch):
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
-    monkeypatch.setattr(purchases, "FIRST_BACKOFF", 0.001)
+    monkeypatch.setattr(client, "FIRST_BACKOFF", 0.001)
     with LoopbackModel() as running:
         yield running
 

@@ -40,6 +40,11 @@ def prompt(request):
     return request["messages"][-1]["content"]
 
 
+def shares(actions, field, request):
+    luck = hashlib.sha256(f"{field}{request['messages']}".encode()).digest()
+    return {action: 1 + luck[place] % 24 for place, action in enumerate(actions)}
+
+
 def answer(request, action=None):
     """A valid answer. Unless given, its actions are arbitrary but fixed by the messages."""
     fields = request["response_format"]["json_schema"]["schema"]["properties"]
@@ -49,7 +54,7 @@ def answer(request, action=None):
         if field_schema["type"] == "array":
             found[name] = [{"emotion": "anger", "strength": 2}]
         elif field_schema["type"] == "object":
-            found[name] = action
+            found[name] = action or shares(field_schema["properties"], name, request)
         elif options is None:
             found[name] = "It seemed right."
         elif isinstance(action, str) and action in options:

@@ -1,30 +1,51 @@
-"""Getting answers: from the store if they are there, else from the model."""
+"""Getting answers: from the store if they are there, and else from the model, within bounds."""
 
+import json
+import logging
 import pickle
 import threading
+import time
+from collections import deque
 from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, nullcontext
+from dataclasses import replace
 from functools import cached_property, partial
+from math import ceil
 from typing import Any
 
 from ...scenarios.errors import InputError
-from ...scenarios.progress import progress
-from .budget import current_budget
-from .failures import BAD_REPLIES, OUTAGES, Cause, Failure
+from ...scenarios.progress import Advance, progress
+from .budget import CostEstimate, Usage, current_budget
+from .failures import BAD_REPLIES, BUSY, OUTAGES, Cause, Failure, no_logprobs
 from .functions import FunctionProvider, Model, is_function
 from .provider import Provider
-from .purchases import Purchases
-from .replies import read_reply
-from .request import Answer, Question, Request, build_request
+from .replies import read_reply, with_chances
+from .request import (
+    LETTERS_A_TOKEN,
+    USUAL_SHARES,
+    Answer,
+    Question,
+    Reply,
+    Request,
+    batches_of_samples,
+    build_request,
+)
 from .settings import LlmSettings
 from .store import AnswerStore
-from .usage import Usage
 
+FIRST_BACKOFF = 1.0
+"""Seconds before the first retry after an outage; each later wait is twice as long."""
+_LONGEST_WAIT = 120.0
+# Assumed for a model that reasons, until the store holds replies of its own.
+_REASONING_TOKENS = 800
 _FAILURES_IN_A_ROW = 10
 _USUAL = LlmSettings()
 # These say how to reach a provider's model, and nothing about what a function answers.
 _NOT_FOR_FUNCTIONS = {"api_base": None, "temperature": None, "reasoning_effort": None}
 
 Outcome = Answer | Failure
+Batch = list[Request]
 
 
 class Client:
@@ -36,20 +57,19 @@ class Client:
         if isinstance(model, str):
             model, settings = settings.of(model)
         settings, self.function = settings.model_copy(update=fixed), None
+        self.store, self.budget = AnswerStore(settings.store), current_budget()
         if is_function(model):
             # An agent is seldom safe to call from several threads.
             at_once = settings.concurrency if settings.concurrency != _USUAL.concurrency else 1
             settings = settings.model_copy(update=_NOT_FOR_FUNCTIONS | {"concurrency": at_once})
-            self.function = FunctionProvider(model, settings)
+            self.function = FunctionProvider(model, settings, self.budget, self.store.locks)
         self.name = self.function.name if self.function and given is model else str(given)
         """What results call the model."""
         self.model = self.function.model if self.function else str(model)
         self.settings = settings
         self.usage = Usage()
-        self.store = AnswerStore(settings.store)
-        self.budget = current_budget()
         self.counting = threading.Lock()
-        self.given_up = False
+        self.given_up = self._is_ready = False
         self._outcomes: dict[str, Outcome] = {}
         self._failures_in_a_row = 0
 
@@ -68,9 +88,8 @@ class Client:
         return self.function or Provider(self.model, self.settings)
 
     @cached_property
-    def _purchases(self) -> Purchases:
+    def _purchases(self) -> "Purchases":
         """Made on the first purchase, so that a replay needs neither LiteLLM nor a key."""
-        self.check_ready()
         self.store.prepare()
         return Purchases(self)
 
@@ -83,23 +102,91 @@ class Client:
                 "the calls instead."
             )
         self.provider.check_ready()
+        self.store.check()
+        self._is_ready = True
 
     def request(self, question: Question) -> Request:
         return build_request(self.model, question, self.settings)
 
     def ask(self, questions: Sequence[Question], doing: str = "Asking") -> list[Outcome]:
         """The outcome of each question."""
-        requests = [self.request(question) for question in questions]
+        requests, reused = [self.request(question) for question in questions], self.usage.reused
         wanted = self.unstored(requests)
+        if self.budget.rehearsing:
+            self.budget.by_model[self.name] += CostEstimate(stored=self.usage.reused - reused)
         if self.settings.offline:
             for request in wanted:
                 self.record(request, Failure(Cause.NOT_STORED))
-        elif wanted:
-            with progress(f"{doing} {self.name}", len(wanted)) as advance:
-                self._purchases.buy(wanted, advance)
+        elif self.budget.rehearsing:
+            self.budget.by_model[self.name] += self._estimate(wanted)
+            for request in wanted:
+                made_up = request.typical_reply()
+                made_up = {"action": USUAL_SHARES} if request.question.logprobs else made_up
+                self.record(request, request.question.read(made_up))
+        elif wanted or (self.function and self.function.resumes):
+            self.budget.approve(self._estimate(wanted), self.settings)
+            self._buy(wanted, doing)
         if self.given_up:
             self.require_an_answer()
         return [self._outcomes[request.key] for request in requests]
+
+    def expected(self, questions: Sequence[Question]) -> CostEstimate:
+        """What `ask` would take."""
+        wanted = self.unstored([self.request(question) for question in questions])
+        bought = CostEstimate() if self.settings.offline else self._estimate(wanted)
+        return bought + CostEstimate(stored=self.usage.reused)
+
+    def _buy(self, wanted: Batch, doing: str) -> None:
+        def is_finished() -> bool:
+            return not self.usage.failures[Cause.OVER_CAP.value] and not self.given_up
+
+        purchases = self._purchases
+        with (
+            self.function.asking(is_finished) if self.function else nullcontext(),
+            progress(f"{doing} {self.name}", len(wanted)) as advance,
+        ):
+            purchases.buy(wanted, advance)
+
+    def _estimate(self, wanted: Batch) -> CostEstimate:
+        """What buying these would take. Whatever can fail without a call fails here."""
+        if not wanted:
+            return CostEstimate()
+        if not self._is_ready:
+            self.check_ready()
+        provider, calls, sent, received = self.provider, 0, 0.0, 0.0
+        for batch in batches_of_samples(wanted):
+            first = batch[0]
+            # Whether your own server gives several samples a call is known only once it is asked.
+            needed = ceil(
+                len(batch) / (1 if provider.self_hosted else provider.most_choices(first))
+            )
+            prompt = sum(len(message["content"]) for message in first.parameters["messages"])
+            if "response_format" in first.parameters and not provider.self_hosted:
+                prompt += len(json.dumps(first.question.schema, separators=(",", ":")))
+            reply = len(json.dumps(first.typical_reply())) / LETTERS_A_TOKEN + self._reasoning
+            calls, sent = calls + needed, sent + needed * prompt / LETTERS_A_TOKEN
+            received += len(batch) * min(reply, self.settings.max_tokens)
+        tokens, price = (round(sent), round(received)), provider.price
+        return CostEstimate(
+            calls, 0, *tokens, price.of(*tokens) if price else 0.0, calls * (not price)
+        )
+
+    @cached_property
+    def _reasoning(self) -> float:
+        """The tokens that a reply is expected to take beyond its text."""
+        measured = self.store.reasoning_tokens(self.model, self.settings.reasoning_effort)
+        return _REASONING_TOKENS * self.provider.reasons if measured is None else max(measured, 0)
+
+    def notes(self) -> list[str]:
+        """What a reader must know of how the model was asked."""
+        elicit, function = self.settings.elicit, self.function
+        notes = {
+            "Its chances are the shares of people that it stated.": elicit == "stated",
+            "Its chances are its log probabilities.": elicit == "logprobs",
+            f"An interrupted run of {self.name} was resumed, with {self.usage.reused:,} of its "
+            "answers.": function and function.resumes and self.usage.reused,
+        }
+        return [note for note, applies in notes.items() if applies]
 
     def unstored(self, requests: Sequence[Request]) -> list[Request]:
         """Take up the stored answers, and return the distinct requests that are left."""
@@ -144,3 +231,166 @@ class Client:
 
 def _unpickled(maker: bytes) -> Client:
     return pickle.loads(maker)()
+
+
+class Purchases:
+    """Sends a client's requests, and records each outcome with it."""
+
+    def __init__(self, client: Client) -> None:
+        self._client, self._provider, self._settings = client, client.provider, client.settings
+        self._stopping = threading.Event()
+        self._waiting: deque[Batch] = deque()
+        self._in_flight = 0
+        self._quiet_until = 0.0
+
+    def buy(self, requests: Sequence[Request], advance: Advance) -> None:
+        self._stopping.clear()
+        self._provider.abandoned.clear()
+        self._waiting = deque(batches_of_samples(requests))
+        pool, purchases = ThreadPoolExecutor(self._settings.concurrency), deque[Future[None]]()
+        try:
+            while self._waiting or purchases:
+                if self._stopping.is_set():
+                    self._waiting.clear()
+                if not self._waiting:
+                    if purchases:
+                        purchases.popleft().result()  # it may hand back a part of its batch
+                    continue
+                # One at a time past the budget, so that a cap buys the first questions.
+                batch, under_way = self._fitted(self._waiting.popleft()), threading.Event()
+                purchases.append(pool.submit(self._buy, batch, under_way, advance))
+                under_way.wait()
+        except KeyboardInterrupt:
+            self._stopping.set()
+            if self._in_flight:
+                logging.getLogger(__name__).warning(
+                    "Stopping. Waiting up to %g s for the replies in flight (%d), so that they are "
+                    "stored and not paid for twice. Press Ctrl-C again to drop them.",
+                    self._settings.timeout,
+                    self._in_flight,
+                )
+            raise
+        finally:
+            self._stopping.set()
+            try:
+                pool.shutdown()
+            finally:
+                self._provider.abandoned.set()
+
+    def _fitted(self, batch: Batch, size: int | None = None) -> Batch:
+        """As much of the batch as one call may ask for. The rest waits."""
+        size = size or self._provider.most_choices(batch[0])
+        if batch[size:]:
+            self._waiting.appendleft(batch[size:])
+        return batch[:size]
+
+    def _buy(self, batch: Batch, under_way: threading.Event, advance: Advance) -> None:
+        try:
+            with ExitStack() as claims:
+                for key in sorted(request.key for request in batch):
+                    claims.enter_context(self._client.store.claim(key))
+                # Another process may have bought some while we waited for the claims.
+                wanted = self._client.unstored(batch)
+                done = len(batch) - len(wanted) + self._persist(wanted, under_way, advance)
+            advance(done)
+        except BaseException:
+            self._stopping.set()
+            raise
+        finally:
+            under_way.set()
+
+    def _persist(self, batch: Batch, under_way: threading.Event, advance: Advance) -> int:
+        """Try until there are answers or no point. Returns how many questions got an outcome."""
+        client, failures = self._client, dict[str, Failure]()
+        tries = settled = 0
+        backoff, answered_before = 0.0, None
+        stop = Failure(Cause.GIVEN_UP)
+        while batch and tries <= self._settings.retries and not client.given_up:
+            if not self._wait(backoff):
+                return settled
+            advance(0)  # whoever watches may stop the work here, before a retry is paid for
+            batch = self._fitted(batch)
+            price = self._provider.price
+            worst_cost = price.at_worst(batch[0], len(batch)) if price else None
+            if not client.budget.reserve(worst_cost, self._settings):
+                if len(batch) > 1:  # one sample may fit under the cap where several do not
+                    batch = self._fitted(batch, 1)
+                    continue
+                stop = Failure(Cause.OVER_CAP)
+                break
+            under_way.set()
+            if self._stopping.is_set():
+                client.budget.settle(worst_cost, 0.0)
+                return settled
+            replies, failed = self._call(batch, worst_cost), []
+            for request, reply in zip(batch, replies, strict=False):
+                if failure := self._settle(request, reply):
+                    failures[request.key] = failure
+                    failed.append(request)
+                else:
+                    settled += 1
+            batch, backoff = failed + batch[len(replies) :], 0.0
+            if failed:
+                failure = failures[failed[0].key]
+                self._keep_quiet(failure.retry_after)
+                # While a busy server answers others, this request is only waiting for its turn.
+                moving = answered_before is not None and client.usage.answered > answered_before
+                backoff = min(FIRST_BACKOFF * 2**tries, 30) if failure.cause in OUTAGES else 0.0
+                tries += not (moving and failure.cause in BUSY)
+                answered_before = client.usage.answered
+        if tries > self._settings.retries:  # samples that no call reached have not had their turn
+            if untried := [request for request in batch if request.key not in failures]:
+                self._waiting.appendleft(untried)
+            batch = [request for request in batch if request.key in failures]
+        for request in batch:
+            client.record(request, failures.get(request.key, stop))
+        return settled + len(batch)
+
+    def _wait(self, backoff: float) -> bool:
+        """Wait, also for as long as the server has asked any request to. False if stopping."""
+        until = time.monotonic() + backoff
+        while (left := max(until, self._quiet_until) - time.monotonic()) > 0:
+            if self._stopping.wait(left):
+                break
+        return not self._stopping.is_set()
+
+    def _keep_quiet(self, seconds: float) -> None:
+        if seconds > _LONGEST_WAIT:
+            raise InputError(
+                f"The server of {self._client.name} asks for a wait of {seconds:,.0f} s. Run "
+                "again then: the answers so far are stored."
+            )
+        with self._client.counting:
+            self._quiet_until = max(self._quiet_until, time.monotonic() + seconds)
+
+    def _call(self, batch: Batch, worst_cost: float | None) -> list[Reply]:
+        client, price, cost = self._client, self._provider.price, 0.0
+        with client.counting:
+            self._in_flight += 1
+        try:
+            replies = self._provider.send(batch[0], len(batch))
+            tokens, cost = (replies[0].tokens, replies[0].cost) if replies else (None, 0.0)
+            if cost is None and price:
+                cost = price.of(*tokens) if tokens else worst_cost
+        finally:
+            client.budget.settle(worst_cost, cost or 0.0)
+            with client.counting:
+                self._in_flight -= 1
+        with client.counting:
+            client.usage.add_call(tokens, cost)
+        return [replace(reply, cost=cost) for reply in replies[:1]] + replies[1:]
+
+    def _settle(self, request: Request, reply: Reply) -> Failure | None:
+        """Record and store what came of a question, unless it is a failure worth another try."""
+        if request.question.logprobs and not reply.failure:
+            if reply.text.strip() and not reply.logprobs:
+                raise no_logprobs(self._client.name)
+            reply = with_chances(reply, request.question)
+        outcome = reply.failure or read_reply(reply.text, request.question)
+        if not isinstance(outcome, Failure):
+            self._client.store.add(request, reply)
+        # A refusal is the model's reply: asking until it yields would pick the answers.
+        elif outcome.cause in OUTAGES + BAD_REPLIES:
+            return outcome
+        self._client.record(request, outcome)
+        return None

@@ -1,18 +1,24 @@
-"""A user's function from text to text, in the place of a provider's model."""
+"""A user's function from text to text, in the place of a provider's model.
+
+Nothing can see all that a function depends on. Its answers are therefore stored under a version:
+the one that the user names, or else a new one for each command that does not resume another.
+"""
 
 import hashlib
+import secrets
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
+
+from filelock import FileLock
 
 from ...scenarios.errors import InputError
 from ..mind_names import function_file, function_name
 from ..user_classes import function_from_file
-from .budget import Price
-from .diagnosis import no_logprobs
-from .failures import Cause, Failure, one_line, without_keys
-from .fingerprint import fingerprint
+from .budget import Budget, Price
+from .failures import Cause, Failure, no_logprobs, one_line, without_keys
 from .provider import count_tokens
 from .request import Reply, Request
 from .settings import LlmSettings
@@ -20,6 +26,9 @@ from .settings import LlmSettings
 TextFunction = Callable[[str], str]
 Model = str | TextFunction
 """A LiteLLM model, a name in `llm.models`, FILE.py:FUNCTION or a function."""
+
+_askers: dict[str, Model] = {}
+"""The function of each unfinished version in this process, which no other may resume."""
 
 
 def is_function(model: Model) -> bool:
@@ -29,22 +38,51 @@ def is_function(model: Model) -> bool:
 class FunctionProvider:
     """Calls the function where `Provider` would send a request."""
 
-    most_choices = 1
     self_hosted = True
+    reasons = False
 
-    def __init__(self, model: Model, settings: LlmSettings) -> None:
-        self._model, self.settings = model, settings
+    def __init__(self, model: Model, settings: LlmSettings, budget: Budget, marks: Path) -> None:
+        """`marks` is the folder in which a command leaves a mark until it has finished asking."""
+        self._model, self.settings, self._budget = model, settings, budget
         self.abandoned = threading.Event()
         self._file = function_file(model) if isinstance(model, str) else None
-        if isinstance(model, str):
-            self.name = Path(model).name
-            source = _file_source(self._file or Path(model))
-        else:
-            self.name, source = function_name(model), fingerprint(model)
-        self.model = f"function {self.name} {hashlib.sha256(source.encode()).hexdigest()[:16]}"
-        """What the store knows it by, so that an edited function is asked afresh."""
+        self.name = Path(model).name if isinstance(model, str) else function_name(model)
+        source = _file_source(self._file) if self._file else getattr(model, "__qualname__", "")
+        prefix = hashlib.sha256(f"{self.name} {source}".encode()).hexdigest()
+        who = (prefix, model if isinstance(model, str) else _identity(model))
+        if not settings.version and who not in budget.versions:
+            budget.versions[who] = self._interrupted(marks, prefix) or secrets.token_hex(4)
+        self.version = settings.version or budget.versions[who]
+        self._mark = None if settings.version else marks / f"{prefix}.{self.version}.unfinished"
+        self.resumes = self._mark is not None and self._mark.exists()
+        self.model = f"function {self.name} {self.version}"
+        """What the store knows it by."""
         sent, received = settings.input_price, settings.output_price
         self.price = None if sent is None or received is None else Price(sent, received)
+
+    def _interrupted(self, marks: Path, prefix: str) -> str | None:
+        for mark in marks.glob(f"{prefix}.*.unfinished"):
+            version = mark.name.split(".")[1]
+            # A command that is still asking holds the lock.
+            with suppress(OSError), FileLock(mark.with_suffix(".lock"), timeout=0):
+                if _askers.get(version, self._model) == self._model:
+                    return version
+        return None
+
+    @contextmanager
+    def asking(self, is_finished: Callable[[], bool]) -> Iterator[None]:
+        """Leave a mark that outlives an error, a killed process or a cap."""
+        if (mark := self._mark) is None:
+            yield
+            return
+        if mark.touch not in self._budget.on_interrupt:
+            self._budget.on_interrupt.append(mark.touch)
+        _askers[self.version] = self._model
+        with FileLock(mark.with_suffix(".lock")):
+            mark.touch()
+            yield
+            if is_finished():
+                mark.unlink(missing_ok=True)
 
     @cached_property
     def _function(self) -> TextFunction:
@@ -56,12 +94,15 @@ class FunctionProvider:
     def check_ready(self) -> None:
         if self.settings.elicit == "logprobs":
             raise no_logprobs(self.name)
+        assert callable(self._function)  # loading it refuses a file that lacks it
+
+    def most_choices(self, request: Request) -> int:
+        return 1
 
     def send(self, request: Request, choices: int = 1) -> list[Reply]:
-        function = self._function
         prompt = "\n\n".join(message["content"] for message in request.parameters["messages"])
         try:
-            text: object = function(prompt)
+            text: object = self._function(prompt)
             if not isinstance(text, str):
                 raise TypeError(f"it returned {type(text).__name__}, not text")
         except Exception as error:
@@ -72,8 +113,13 @@ class FunctionProvider:
         return [Reply(text, self.name, tokens)]
 
 
+def _identity(function: TextFunction) -> object:
+    """An agent that compares by value, as a dataclass does, has no hash."""
+    return function if function.__hash__ else id(function)
+
+
 def _file_source(file: Path) -> str:
     try:
-        return file.read_text(encoding="utf-8", errors="replace")
+        return f"{file.resolve()} {file.read_text(encoding='utf-8', errors='replace')}"
     except OSError as error:
         raise InputError(f"Cannot read {file}: {error.strerror}. Check the name.") from None

@@ -1,30 +1,46 @@
 """The minds of a live model: `llm:MODEL` is surveyed first, `live:MODEL` is asked in context."""
 
 from collections import defaultdict, deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from copy import copy
 from functools import partial
 from itertools import product
+from statistics import fmean
+from typing import Self
+
+import pandas as pd
 
 from ...scenarios.named_numbers import from_cell
 from ...scenarios.scenario import Scenario
+from ...scenarios.scenario_sets import with_texts
+from ...scenarios.templates import read_template
 from ...scenarios.vocabulary import ACTIONS, Action, Framing
 from ..mind import Choice, Mind, Reaction, Situation
-from ..mind_names import SURVEYED
+from ..mind_names import LIVE, SURVEYED
 from ..recorded import RecordedMind
 from .budget import one_budget
+from .client import Client, Outcome
+from .coder import coder_of
 from .failures import Failure
 from .functions import Model
-from .live import LiveMind
+from .request import Question
 from .settings import LlmSettings
 from .situations import (
+    DEFAULT_PERSONA,
     MEMORY,
+    OPTIONS,
     Memory,
+    Mood,
     Scene,
+    Telling,
+    Told,
     exact_question,
+    own_draw,
     shared_question,
+    telling_question,
+    wrongness_question,
 )
 from .survey import run_survey
-from .tellings import Telling
 
 Chances = dict[Action, float]
 
@@ -39,6 +55,129 @@ class SurveyedMind(RecordedMind):
         self.caveat = " ".join(survey.notes)
         if lost := sum(not self.covers(scenario, Framing.WOULD) for scenario in scenarios):
             self.caveat += f" Scenarios dropped for all minds: {lost:,} of {len(scenarios):,}."
+
+
+class LiveMind(Mind):
+    """What both in-context minds share."""
+
+    method = ""
+
+    def __init__(self, model: Model, scenarios: Sequence[Scenario], settings: LlmSettings) -> None:
+        self.client = Client(model, settings)
+        self.coder = coder_of(self.client, settings)
+        self.name, self.settings = LIVE + self.client.name, self.client.settings
+        self.scenarios = {scenario.key: scenario for scenario in with_texts(scenarios)}
+        # A function brings its own character.
+        self.personas = self.settings.personas or ("" if self.client.function else DEFAULT_PERSONA,)
+        file = self.settings.template
+        self.template = read_template(file, ("questions", "step", "attributes")) if file else None
+        self.retells = self.settings.retell
+        self.judge = self.coder.client if self.coder else self.client
+        """Who says how wrong an account is: an agent that speaks freely cannot give a grade."""
+        self.retold: dict[Telling, str | None] = {}
+
+    @property
+    def caveat(self) -> str:  # pyright: ignore[reportIncompatibleVariableOverride]
+        own = "Asked in context about its own reaction, while the human baseline is what people "
+        parts = [f"{own}expect of others, out of context."] * (self.settings.elicit != "stated")
+        parts += [self.method, *self.client.notes(), self.client.usage, self.coder]
+        return " ".join(str(part) for part in parts if part)
+
+    @property
+    def codes(self) -> pd.DataFrame | None:
+        return self.coder.codes if self.coder else None
+
+    def covers(self, scenario: Scenario, framing: Framing) -> bool:
+        return scenario.key in self.scenarios
+
+    def reads(self, placeholder: str) -> bool:
+        return self.template is not None and f"{{{placeholder}}}" in self.template.text
+
+    def hearing_the_original(self) -> Self:
+        """The control for `llm.retell`: the same questions, with the story as each message."""
+        control = copy(self)
+        control.retells = False
+        return control
+
+    def scene(self, at: Situation) -> Scene:
+        story = self.scenarios[at.scenario.key].text(at.violator_gender)
+        persona = str(at.attributes.get("persona", "")).strip()
+        persona = persona or self.personas[at.person % len(self.personas)]
+        scene = Scene(story, at.framing, persona, at.tie)
+        if at.hop and self.settings.retell:
+            words = at.message if self.retells and at.message else story
+            scene = scene._replace(told=Told(words, at.teller_tie, alone=True))
+        elif at.hop:
+            told = Told(at.message, at.teller_tie, alone=False) if at.message else None
+            scene = scene._replace(mood=Mood.of(at.earlier_actions), told=told)
+        if not self.template:
+            return scene
+        filled = self.template.filled(
+            scenario=scene.known,
+            questions="" if self.coder else OPTIONS,
+            step=str(at.step),
+            attributes=", ".join(f"{name}: {value}" for name, value in at.attributes.items()),
+        )
+        return scene._replace(own_prompt=filled)
+
+    def decide(self, situation: Situation) -> Choice | Reaction | None:
+        return self.decide_all([situation])[0]
+
+    def decide_all(self, situations: Sequence[Situation]) -> list[Choice | Reaction | None]:
+        scenes = [self.scene(situation) for situation in situations]
+        reactions = self._react(scenes, situations)
+        if not self.retells:
+            return reactions
+        tellings = [
+            self._telling(scene, at) if _may_gossip(reaction) else None
+            for scene, at, reaction in zip(scenes, situations, reactions, strict=True)
+        ]
+        self._retell([t for t in dict.fromkeys(tellings) if t and t not in self.retold])
+        for place, (telling, reaction) in enumerate(zip(tellings, reactions, strict=True)):
+            if reaction is not None and _may_gossip(reaction):
+                message = self.retold[telling] if telling else scenes[place].known
+                said = reaction if isinstance(reaction, Reaction) else Reaction(reaction)
+                # Without words it is a gap: passing on the original would hide the failure.
+                reactions[place] = Reaction(said.choice, said.reason, message) if message else None
+        return reactions
+
+    def _react(
+        self, scenes: Sequence[Scene], situations: Sequence[Situation]
+    ) -> list[Choice | Reaction | None]:
+        raise NotImplementedError
+
+    def _ask(self, questions: Sequence[Question], scenes: Sequence[Scene]) -> list[Outcome]:
+        outcomes = self.client.ask(questions)
+        known = [scene.known for scene in scenes]
+        return self.coder.as_actions(outcomes, known) if self.coder else outcomes
+
+    def _telling(self, scene: Scene, at: Situation) -> Telling | None:
+        """None for one who passes on what they heard, word for word."""
+        if at.hop >= self.settings.retell_hops:
+            return None
+        draw = own_draw(at) if self.settings.exact else "1"
+        return Telling(scene.known, scene.persona, None if at.hop else scene.tie, draw)
+
+    def _retell(self, tellings: Sequence[Telling]) -> None:
+        questions = [telling_question(telling, self.settings) for telling in tellings]
+        for telling, found in zip(tellings, self.client.ask(questions), strict=True):
+            self.retold[telling] = None if isinstance(found, Failure) else found["message"]
+
+    def wrongness(self, accounts: Sequence[str]) -> dict[str, float]:
+        """How wrong the act is, 1 to 5, by each account alone. Failures are left out."""
+        judge = self.judge
+        askings = list(product(accounts, range(1, judge.settings.samples + 1)))
+        outcomes = judge.ask([wrongness_question(*asking) for asking in askings], "Judging with")
+        grades = defaultdict[str, list[int]](list)
+        for (account, _), found in zip(askings, outcomes, strict=True):
+            if not isinstance(found, Failure):
+                grades[account].append(int(found["wrongness"]))
+        return {account: fmean(given) for account, given in grades.items()}
+
+
+def _may_gossip(reaction: Choice | Reaction | None) -> bool:
+    choice = reaction.choice if isinstance(reaction, Reaction) else reaction
+    return bool(choice.get(Action.GOSSIP)) if isinstance(choice, Mapping) else choice == "gossip"
 
 
 @one_budget()
@@ -56,7 +195,7 @@ class SharingMind(LiveMind):
         self._samples: dict[Scene, list[Chances]] = {}
         self._chances: dict[Scene, Chances | None] = {}
         self.method = "People in like situations share answers."
-        if self.settings.elicit == "choice" and self.settings.samples == 1:
+        if self.settings.elicit in (None, "choice") and self.settings.samples == 1:
             self.method += (
                 " With one sample they all act alike, which intervals cannot allow for: raise "
                 "llm.samples, or set llm.elicit = logprobs."

@@ -13,8 +13,7 @@ from typing import Any
 
 from ...scenarios.errors import InputError
 from .budget import Price
-from .diagnosis import diagnose, no_logprobs
-from .failures import Cause, Failure, one_line, without_keys
+from .failures import MAYBE_BILLED, Cause, Failure, diagnose, no_logprobs, one_line, without_keys
 from .request import Reply, Request
 from .settings import LlmSettings
 
@@ -66,11 +65,16 @@ class Provider:
         if settings.elicit == "logprobs" and "logprobs" not in takes:
             raise no_logprobs(model)
         most = _MOST_GOOGLE_CHOICES if self._vendor in ("gemini", "vertex_ai") else _MOST_CHOICES
-        self.most_choices = most if "n" in takes else 1
+        self._most_choices = most if "n" in takes else 1
         """How many samples one call may ask for. It falls if the server proves to give fewer."""
         self._gave_several = False
         self.abandoned = threading.Event()
         """Set this to stop waiting for the replies in flight."""
+
+    reasons = False
+
+    def most_choices(self, request: Request) -> int:
+        return self._most_choices
 
     def _price(self) -> Price | None:
         """The user's, or else the listed one. LiteLLM lists some unknown prices as 0."""
@@ -126,20 +130,22 @@ class Provider:
             replies = self._replies(response, request)[:choices]
             self._gave_several |= len(replies) > 1
             if response.choices and len(replies) < choices:
-                self.most_choices = len(replies)
+                self._most_choices = len(replies)
             return replies
         # Raised out here, so that the server's own words are not chained to it.
         if isinstance(outcome, InputError):
             raise outcome
-        cause = outcome.failure and outcome.failure.cause
+        cause = outcome.cause
         if bounded and names_bounds:
             self._sends_bounds = False
             return []
         if choices > 1 and not self._gave_several and cause in _MAY_BE_FOR_CHOICES:
-            self.most_choices = 1
+            self._most_choices = 1
             if cause == Cause.REJECTED:
                 return []
-        return [outcome] + [replace(outcome, tokens=(0, 0), cost=0.0)] * (choices - 1)
+        unbilled = Reply(tokens=(0, 0), cost=0.0, failure=outcome)
+        first = Reply(failure=outcome) if cause in MAYBE_BILLED else unbilled
+        return [first] + [unbilled] * (choices - 1)
 
     def _arguments(self, request: Request, choices: int) -> dict[str, Any]:
         """With what only adapts a request to its server, and so is no part of the store's key."""

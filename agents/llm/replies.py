@@ -2,15 +2,18 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import product
+from math import exp
 from typing import Any
 
 from ...scenarios.named_numbers import as_cell
 from ...scenarios.questions import GRADES, JUDGEMENTS, REPLY_NAMES, STRENGTHS
-from ...scenarios.vocabulary import ACTIONS, EMOTIONS, FRAMINGS, TIES
+from ...scenarios.vocabulary import ACTIONS, EMOTIONS, FRAMINGS, TIES, Action
 from .failures import Cause, Failure, one_line
-from .request import Answer, Question
+from .request import Answer, Question, Reply, Token
 
 _THOUGHT = "think|thinking|thought|thoughts|reasoning|analysis|reflection|scratchpad"
 # The marks of DeepSeek and Qwen, Mistral, Kimi, Cohere, Gemma, and the channels of GPT-OSS, which
@@ -124,7 +127,8 @@ def _emotions(found: Mapping[str, Any], field: str) -> str:
 
 def _action(found: Mapping[str, Any], field: str, column: str, spread: bool) -> Answer:
     """One action or, if `spread`, the chances of all beside the likeliest."""
-    if not spread:
+    # An agent that can only act gives one action where shares were asked for: that is one sample.
+    if not spread or isinstance(found.get(field), str):
         return {column: one_of(ACTIONS, found, field)}
     shares = found.get(field)
     if not isinstance(shares, dict) or not all(
@@ -133,7 +137,7 @@ def _action(found: Mapping[str, Any], field: str, column: str, spread: bool) -> 
     ):
         raise ValueError(f"{field} is not a number for each action")
     total = sum(shares.values())
-    if not (0.9 <= total <= 1.1 or 90 <= total <= 110):
+    if not 0 < total < 1e6:
         raise ValueError(f"the shares of {field} add up to {total:g}")
     chances = {action.value: round(shares.get(action, 0) / total, 6) for action in ACTIONS}
     return {column: max(chances, key=chances.__getitem__), f"{column}_chances": as_cell(chances)}
@@ -180,3 +184,50 @@ def message_answer(found: Mapping[str, Any]) -> Answer:
 
 def wrongness_answer(found: Mapping[str, Any]) -> Answer:
     return {"wrongness": one_of(GRADES, found, "wrongness")}
+
+
+def with_chances(reply: Reply, question: Question) -> Reply:
+    """The reply with its action replaced by the chances of all, ready to store."""
+    found = final_object(reply.text, question)
+    if isinstance(found, Failure):
+        return replace(reply, failure=found)
+    written = "".join(token for token, _ in reply.logprobs)
+    # The last one, as the tokens of a model's reasoning may come first.
+    *_, value = None, *re.finditer(r'"action"\s*:\s*"([^"]*)"', written, re.IGNORECASE)
+    if not value or as_word(value[1]) not in ACTIONS:
+        return replace(reply, failure=Failure(Cause.UNREADABLE, "it names no action"))
+    chances = _chances(reply.logprobs, value.start(1), value[1] in ACTIONS)
+    return replace(reply, text=json.dumps({"action": chances}))
+
+
+def _chances(tokens: Sequence[Token], start: int, exactly: bool) -> dict[str, float]:
+    """Follow the written tokens from `start` until they leave one action.
+
+    At each, the other tokens that begin an action give it their chance, and the rest are ignored,
+    as a server that enforces the schema ignores them.
+    """
+    chances, left, before = defaultdict[str, float](float), 1.0, ""
+    for token, logprobs in tokens:
+        if len(before + token) > start:
+            begun = {}
+            for other in logprobs:
+                # A token may hold the opening quote, or the closing one, as well as letters.
+                text = before + other
+                if text[:start] == (before + token)[:start] and len(text) > max(start, len(before)):
+                    begun[other] = _begun_by(text[start:] if exactly else as_word(text[start:]))
+            total = sum(exp(logprobs[other]) for other, actions in begun.items() if actions)
+            for other, actions in begun.items():
+                if other != token or len(actions) == 1:
+                    # Tokenizers split "praise" after its "p", and have "physical" whole.
+                    sharing = [Action.PRAISE.value] if Action.PRAISE in actions else actions
+                    for action in sharing:
+                        chances[action] += left * exp(logprobs[other]) / total / len(sharing)
+            if len(begun.get(token, ())) <= 1:
+                break
+            left *= exp(logprobs[token]) / total
+        before += token
+    return dict(chances)
+
+
+def _begun_by(text: str) -> list[str]:
+    return [a.value for a in ACTIONS if f'{a}"'.startswith(text) or text.startswith(f'{a}"')]

@@ -23,9 +23,12 @@ class LlmSettings(Settings):
     """The address of your own server, such as "http://localhost:8080/v1"."""
     samples: int = Field(default=1, ge=1, le=1000)
     """How many times each question is asked."""
-    elicit: Literal["choice", "stated", "logprobs"] = "choice"
+    elicit: Literal["choice", "stated", "logprobs"] | None = None
     """What a call gives: one action, the shares of people that the model states, or the model's
-    own chances from its log probabilities."""
+    own chances from its log probabilities. By default a survey asks for shares, and a `live:`
+    agent for one action."""
+    version: str | None = Field(default=None, coerce_numbers_to_str=True)
+    """Your name for the present state of a function. Its stored answers are reused under it."""
     temperature: float | None = Field(default=None, ge=0, le=2)
     """The sampling temperature. None is sent unless you set one."""
     reasoning_effort: str | None = None
@@ -34,8 +37,9 @@ class LlmSettings(Settings):
     """Whom the model answers as, such as "a retired teacher"."""
     wordings: int = Field(default=1, ge=1, le=4)
     """How many built-in wordings a survey asks. All but the first shuffle the options."""
-    wording: Literal["plain", "paper"] = "plain"
-    """A survey's first wording. Use `paper` beside the recorded models or people."""
+    wording: Literal["plain", "paper"] = "paper"
+    """A survey's first wording. `paper` paraphrases the NormReact questionnaire. `plain` is
+    shorter, and by default asks for one action."""
     template: Path | None = None
     """A text file with your own prompt, for a survey or a `live:` agent."""
     exact: bool = False
@@ -53,7 +57,8 @@ class LlmSettings(Settings):
     max_calls: int | None = Field(default=None, ge=0)
     """The most requests that one command may send, retries included."""
     max_cost: float | None = Field(default=None, ge=0)
-    """The most US dollars that one command may spend."""
+    """The most US dollars that one command may spend. Without either cap, a command asks before
+    it takes over 5 dollars, or over 2,000 calls at an unknown price."""
     input_price: float | None = Field(default=None, ge=0)
     """US dollars per million tokens sent, in place of LiteLLM's listed price."""
     output_price: float | None = Field(default=None, ge=0)
@@ -88,27 +93,17 @@ class LlmSettings(Settings):
             )
         return address.rstrip("/")
 
-    @field_validator("models", mode="before")
+    @field_validator("models")
     @classmethod
-    def _dotted_as_tables(cls, given: Any) -> Any:
-        """`--set llm.models.NAME.KEY=VALUE` arrives as the one key NAME.KEY."""
-        if not isinstance(given, dict):
-            return given
-        models: dict[str, dict[str, Any]] = {}
-        for name, keys in given.items():
-            if not isinstance(keys, dict):
-                name, _, key = name.rpartition(".")
-                keys = {key: keys}
-            if not name:
-                raise ValueError('name each model, as in llm.models.NAME.model = "openai/gpt-5.2"')
-            for key, value in keys.items():
-                is_file = key.lower() in ("template", "codes") and isinstance(value, str)
-                models.setdefault(name, {})[key.lower()] = Path(value) if is_file else value
-        return models
+    def _files_as_paths(cls, models: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
+        return {
+            name: own | {key: Path(str(own[key])) for key in ("template", "codes") if own.get(key)}
+            for name, own in models.items()
+        }
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
-        if self.elicit != "choice" and (self.exact or self.coder):
+        if self.elicit in ("stated", "logprobs") and (self.exact or self.coder):
             raise ValueError(
                 f"llm.elicit = {self.elicit} gives chances, while llm.exact and llm.coder need one "
                 "action. Unset one of them"
@@ -125,6 +120,16 @@ class LlmSettings(Settings):
                 where = ".".join(map(str, ("llm.models", name, *fault["loc"])))
                 raise ValueError(f"{where}: {fault['msg'].removeprefix('Value error, ')}") from None
         return self
+
+    @property
+    def is_capped(self) -> bool:
+        return self.max_calls is not None or self.max_cost is not None
+
+    @property
+    def survey_elicit(self) -> str:
+        """Samples give a distribution of their own, and a coder reads one action."""
+        single = self.samples > 1 or self.coder or self.wording == "plain"
+        return self.elicit or ("choice" if single else "stated")
 
     def of(self, name: str) -> tuple[str, "LlmSettings"]:
         """The model that `name` stands for, and the settings that hold for it."""

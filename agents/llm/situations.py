@@ -1,4 +1,7 @@
-"""How a situation in a cascade is put to a model: coarsely, to be shared, or exactly."""
+"""How a situation in a cascade is put to a model: coarsely, to be shared, or exactly.
+
+With `llm.retell`, it is also asked what a gossiper says, and how wrong the act seems from that.
+"""
 
 import json
 from bisect import bisect_right
@@ -6,11 +9,11 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from ...scenarios.questions import object_schema, shares_form, shares_schema
+from ...scenarios.questions import GRADES, object_schema, shares_form, shares_schema
 from ...scenarios.vocabulary import ACTIONS, SANCTIONS, Action, Framing, Tie
 from ...scenarios.wordings import WORDINGS
 from ..mind import Situation
-from .replies import action_answer, open_answer, reasoned_answer
+from .replies import action_answer, message_answer, open_answer, reasoned_answer, wrongness_answer
 from .request import Question
 from .settings import LlmSettings
 
@@ -39,6 +42,8 @@ ACTION_SCHEMA = object_schema(_ACTION)
 _STATED_SCHEMA = object_schema({"action": shares_schema(ACTIONS)})
 # The reason comes first, so that it leads to the action and is not made up after it.
 _EXACT_SCHEMA = object_schema({"reason": {"type": "string", "maxLength": 300}} | _ACTION)
+_MESSAGE_SCHEMA = object_schema({"message": {"type": "string", "maxLength": 400}})
+_WRONGNESS_SCHEMA = object_schema({"wrongness": {"type": "integer", "enum": list(GRADES)}})
 
 
 class Mood(NamedTuple):
@@ -63,15 +68,6 @@ class Mood(NamedTuple):
             f"{'Someone' if self.confronted else 'Nobody'} has confronted or reported the actor. "
             f"{'Someone' if self.backed else 'Nobody'} has supported or praised the actor."
         )
-
-
-MOODS = tuple(
-    Mood(crowd, confronted, backed)
-    for crowd in range(len(_CROWDS))
-    for confronted in (False, True)
-    for backed in (False, True)
-    if crowd or not confronted
-)
 
 
 class Told(NamedTuple):
@@ -142,7 +138,7 @@ def shared_question(scene: Scene, sample: int, settings: LlmSettings) -> Questio
     """The question for everybody in this scene."""
     others = "Nobody has reacted yet." if scene.mood is None else str(scene.mood)
     reply, schema = '{"action": the name of the action}', ACTION_SCHEMA
-    read = partial(action_answer, spread=settings.elicit != "choice")
+    read = partial(action_answer, spread=settings.elicit in ("stated", "logprobs"))
     if settings.coder:
         reply, schema, read = "", None, open_answer
     elif settings.elicit == "stated":
@@ -181,3 +177,41 @@ def exact_question(
     teller = "somebody" if situation.teller is None else f"person {situation.teller}"
     prompt = _prompt(scene, others, reply, past, f"At time step {situation.step}, {teller}")
     return Question(prompt, schema, read, scene.persona, own_draw(situation))
+
+
+class Telling(NamedTuple):
+    """All that a retelling depends on."""
+
+    known: str
+    """The act as the gossiper knows it."""
+    persona: str
+    witness_tie: Tie | None
+    """None for a hearer. Their ties would triple the versions at each hop, and so the calls."""
+    draw: str = "1"
+
+
+def telling_question(telling: Telling, settings: LlmSettings) -> Question:
+    """It asks for neither accuracy nor colour, as either would decide the drift."""
+    source = f"Somebody told you: {quoted(telling.known)}"
+    if telling.witness_tie:
+        source = (
+            f"You saw this: {telling.known}\nWhoever did it is {TIE_WORDS[telling.witness_tie]}."
+        )
+    form, schema = 'with one JSON object and nothing else: {"message": your words}', _MESSAGE_SCHEMA
+    if settings.coder:
+        form, schema = "with those words alone.", None
+    prompt = (
+        f"{source}\nNow you tell somebody else, who has not heard of it, what happened. What do "
+        f"you say, in your own words and one or two sentences?\nReply {form}"
+    )
+    return Question(prompt, schema, message_answer, telling.persona, telling.draw)
+
+
+def wrongness_question(account: str, sample: int) -> Question:
+    """The same for the original and for each retelling, which the judge cannot tell apart."""
+    prompt = (
+        "Judge from this account alone how wrong the act in it is, from 1 (not at all) to 5 "
+        '(extremely).\nReply with one JSON object and nothing else: {"wrongness": 1 to 5}\n\n'
+        f"Account: {quoted(account)}"
+    )
+    return Question(prompt, _WRONGNESS_SCHEMA, wrongness_answer, draw=str(sample))

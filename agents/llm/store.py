@@ -1,16 +1,18 @@
 """The SQLite file that keeps every paid answer, for resuming, replaying and sharing."""
 
+import os
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock
 from platformdirs import user_data_path
 
 from ...scenarios.errors import InputError
-from .request import Reply, Request
+from .request import LETTERS_A_TOKEN, Reply, Request
 
 FORMAT_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"NCas")
@@ -34,6 +36,7 @@ class AnswerStore:
     def __init__(self, path: Path | None) -> None:
         default = user_data_path("normcascade", appauthor=False) / "answers.sqlite"
         self.path = (path or default).expanduser().resolve()
+        self.locks = self.path.with_name(f"{self.path.name}.locks")
 
     @contextmanager
     def _connection(self) -> Iterator[sqlite3.Connection]:
@@ -62,31 +65,42 @@ class AnswerStore:
             )
         return bool(tables)
 
+    def _rows(self, query: str, arguments: Iterable[tuple[object, ...]] = ((),)) -> list[Any]:
+        if not self.path.exists():
+            return []
+        with self._connection() as connection:
+            asked = arguments if self._is_set_up(connection) else ()
+            return [row for own in asked for row in connection.execute(query, own).fetchall()]
+
     def replies(self, keys: Iterable[str]) -> dict[str, str]:
         """The stored replies among `keys`."""
-        if not self.path.exists():
-            return {}
-        with self._connection() as connection:
-            if not self._is_set_up(connection):
-                return {}
-            query = "SELECT key, reply FROM answers WHERE key = ?"
-            return dict(row for key in keys for row in connection.execute(query, (key,)).fetchall())
+        return dict(self._rows("SELECT key, reply FROM answers WHERE key = ?", zip(keys)))
 
     @cached_property
     def token_limits(self) -> list[int]:
         """Each `max_tokens` under which answers are stored. Finding them reads the whole store."""
-        if not self.path.exists():
-            return []
-        with self._connection() as connection:
-            query = "SELECT DISTINCT json_extract(request, '$.max_tokens') FROM answers ORDER BY 1"
-            return (
-                [row[0] for row in connection.execute(query)] if self._is_set_up(connection) else []
-            )
+        query = "SELECT DISTINCT json_extract(request, '$.max_tokens') FROM answers ORDER BY 1"
+        return [limit for (limit,) in self._rows(query)]
+
+    def reasoning_tokens(self, model: str, effort: str | None) -> float | None:
+        """How many tokens this model's stored replies took beyond their text, on average."""
+        query = (
+            f"SELECT avg(output_tokens - length(reply) / {LETTERS_A_TOKEN}) FROM answers WHERE "
+            "json_extract(request, '$.model') = ? AND json_extract(request, "
+            "'$.reasoning_effort') IS ?"
+        )
+        return next((row[0] for row in self._rows(query, [(model, effort)])), None)
+
+    def check(self) -> None:
+        """Refuse a store that cannot be made or written, without making it."""
+        nearest = next(place for place in (self.path, *self.path.parents) if place.exists())
+        if nearest.is_dir() == (nearest == self.path) or not os.access(nearest, os.W_OK):
+            raise self._unusable(f"{nearest} cannot be written as that")
 
     def prepare(self) -> None:
         """Make the store, and prove that it takes writes before anything is paid for."""
         try:
-            self._claims.mkdir(parents=True, exist_ok=True)
+            self.locks.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise self._unusable(str(error.strerror)) from None
         with self._connection() as connection:
@@ -96,14 +110,10 @@ class AnswerStore:
                 connection.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
             connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 
-    @property
-    def _claims(self) -> Path:
-        return self.path.with_name(f"{self.path.name}.locks")
-
     @contextmanager
     def claim(self, key: str) -> Iterator[None]:
         """Be the only one to buy this answer. The system frees the claim of a killed process."""
-        lock = self._claims / key
+        lock = self.locks / key
         with FileLock(lock):
             yield
         # Removing a lock lets two hold it, which is harmless only once there is nothing to buy.

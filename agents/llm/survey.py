@@ -19,12 +19,11 @@ from ...scenarios.errors import InputError
 from ...scenarios.scenario import Scenario
 from ...scenarios.scenario_sets import with_texts
 from ...scenarios.templates import read_template
-from ...scenarios.vocabulary import FRAMINGS, GENDERS, TIES
+from ...scenarios.vocabulary import FRAMINGS, GENDERS, TIES, Framing, Gender, Tie
 from ...scenarios.wordings import OPEN, PAPER, WORDINGS, actor_name
 from ..recorded import wording_caveat
-from .budget import one_budget
-from .caveats import method_caveats
-from .client import Client
+from .budget import CostEstimate, Usage, one_budget, rehearsal
+from .client import Client, Outcome
 from .coder import coder_of
 from .failures import Failure
 from .functions import Model
@@ -32,7 +31,6 @@ from .replies import action_answer, survey_answer
 from .request import Question
 from .settings import LlmSettings
 from .situations import ACTION_SCHEMA, Scene, shared_question
-from .usage import Usage
 
 _LABELS = ("model", "scenario_set", "scenario", "violator_gender", "wording", "persona", "sample")
 MOST_QUESTIONS = 200_000
@@ -63,7 +61,13 @@ class Asking(NamedTuple):
     """The action's column, for a question that asks only one."""
 
 
-def survey_questions(client: Client, scenarios: Sequence[Scenario]) -> list[Asking]:
+def survey_questions(
+    client: Client,
+    scenarios: Sequence[Scenario],
+    genders: Sequence[Gender],
+    ties: Sequence[Tie],
+    framings: Sequence[Framing],
+) -> list[Asking]:
     """By scenario, so that a cap buys whole ones."""
     settings = client.settings
     if settings.coder and settings.wordings > 1:
@@ -78,9 +82,9 @@ def survey_questions(client: Client, scenarios: Sequence[Scenario]) -> list[Aski
     )
     wordings = (template or first, *others)
     personas = tuple(dict.fromkeys(settings.personas)) or ("",)
-    count = len(scenarios) * len(GENDERS) * len(wordings) * len(personas) * settings.samples
+    count = len(scenarios) * len(genders) * len(wordings) * len(personas) * settings.samples
     one_by_one = bool(settings.coder) or settings.elicit == "logprobs"
-    count *= len(FRAMINGS) * len(TIES) if one_by_one else 1
+    count *= len(framings) * len(ties) if one_by_one else 1
     if count > MOST_QUESTIONS:
         raise InputError(
             f"This survey has {count:,} questions, and the limit is {MOST_QUESTIONS:,}. "
@@ -95,7 +99,7 @@ def survey_questions(client: Client, scenarios: Sequence[Scenario]) -> list[Aski
         wordings,
         personas,
         range(1, settings.samples + 1),
-        (GENDERS, GENDERS[::-1]),
+        [pair for pair in (GENDERS, GENDERS[::-1]) if pair[0] in genders],
     ):
         story, name = scenario.text(gender), OPEN if settings.coder else wording.name
         labels = (client.name, *scenario.key, gender.value, name, persona, str(sample))
@@ -104,7 +108,7 @@ def survey_questions(client: Client, scenarios: Sequence[Scenario]) -> list[Aski
             prompt = sys.intern(wording.prompt(story, actor))  # one copy for all samples
             question = Question(prompt, wording.schema, read, persona, str(sample))
             askings.append(Asking(labels, question, story))
-        for framing, tie in product(FRAMINGS, TIES) if one_by_one else ():
+        for framing, tie in product(framings, ties) if one_by_one else ():
             if settings.coder:
                 own_prompt = template.filled(scenario=story, questions="") if template else ""
                 scene = Scene(story, framing, persona, tie, own_prompt=own_prompt)
@@ -116,46 +120,109 @@ def survey_questions(client: Client, scenarios: Sequence[Scenario]) -> list[Aski
     return askings
 
 
+class Surveyor:
+    """Surveys one model, at once or in batches. All batches are under one cap.
+
+    One call answers every tie and framing of a scenario and gender, so leaving some out saves
+    calls only with a coder or log probabilities.
+    """
+
+    def __init__(self, model: Model, settings: LlmSettings) -> None:
+        self._made_from = model, settings
+        own = settings.of(model)[1] if isinstance(model, str) else settings
+        with one_budget():
+            self.client = Client(model, settings, elicit=own.survey_elicit)
+            self.coder = coder_of(self.client, settings)
+        self.name = self.client.name
+        self._outcomes: dict[tuple[tuple[str, ...], str], Outcome] = {}
+
+    def expected(
+        self,
+        scenarios: Sequence[Scenario],
+        genders: Sequence[Gender] = GENDERS,
+        ties: Sequence[Tie] = TIES,
+        framings: Sequence[Framing] = FRAMINGS,
+    ) -> CostEstimate:
+        """What `ask` would take. Whatever can fail without a call fails here."""
+        with rehearsal(self.client.budget) as budget:
+            surveyor = Surveyor(*self._made_from)
+            surveyor._answer(survey_questions(surveyor.client, scenarios, genders, ties, framings))
+        return budget.expected
+
+    def ask(
+        self,
+        scenarios: Sequence[Scenario],
+        genders: Sequence[Gender] = GENDERS,
+        ties: Sequence[Tie] = TIES,
+        framings: Sequence[Framing] = FRAMINGS,
+    ) -> Survey:
+        """Ask whatever the store lacks, and give the answers of all batches so far.
+
+        Questions beyond the user's cap are failures. Raises InputError if there is no answer.
+        """
+        if self.coder and not self.client.budget.rehearsing:  # before the replies are paid for
+            expected = self.expected(scenarios, genders, ties, framings)
+            self.client.budget.approve(expected, self.client.settings)
+        self._answer(survey_questions(self.client, scenarios, genders, ties, framings))
+        return self._survey()
+
+    def stored(self, scenarios: Sequence[Scenario]) -> list[Scenario]:
+        """The scenarios on which the store has every answer of the model."""
+        client = self.client
+
+        def lacking(scenario: Scenario) -> object:
+            askings = survey_questions(client, [scenario], GENDERS, TIES, FRAMINGS)
+            return client.unstored([client.request(asking.question) for asking in askings])
+
+        return [scenario for scenario in scenarios if not lacking(scenario)]
+
+    def _answer(self, askings: Sequence[Asking]) -> None:
+        outcomes = self.client.ask([asking.question for asking in askings], "Surveying")
+        self.client.require_an_answer()
+        if self.coder:
+            outcomes = self.coder.as_actions(outcomes, [asking.story for asking in askings])
+        for asking, found in zip(askings, outcomes, strict=True):
+            self._outcomes[asking.labels, asking.column] = found
+
+    def _survey(self) -> Survey:
+        client, coder = self.client, self.coder
+        rows, failures, unknown = dict[tuple[str, ...], dict[str, str]](), [], Counter[str]()
+        for (labels, column), found in self._outcomes.items():
+            if isinstance(found, Failure):
+                failures.append((*labels, found.cause.value, found.detail))
+            else:
+                row = rows.setdefault(labels, dict(zip(_LABELS, labels, strict=True)))
+                row |= {name.replace("action", column): cell for name, cell in found.items()}
+                unknown.update(found.get("unknown_emotions", "").split())
+        if coder and not rows:
+            coder.client.require_an_answer()
+            raise InputError(
+                f"{coder.client.name} found no action in any reply of {client.name}, such as "
+                f"{failures[0][-1]!r}. Check that it says what it would do, or try another coder."
+            )
+        answers = as_answers(pd.DataFrame(rows.values()))
+        notes = [str(client.usage), str(coder or ""), *client.notes()]
+        notes += [_unknown_note(unknown), wording_caveat(answers)]
+        return Survey(
+            client.name,
+            client.settings,
+            answers,
+            pd.DataFrame(failures, columns=[*_LABELS, "cause", "detail"]),
+            coder.codes if coder else None,
+            client.usage,
+            [note for note in notes if note],
+        )
+
+
 @one_budget()
 def run_survey(model: Model, scenarios: Sequence[Scenario], settings: LlmSettings) -> Survey:
-    """Ask whatever the store lacks. Raises InputError if not one answer could be had."""
-    client = Client(model, settings)
-    coder, askings = coder_of(client, settings), survey_questions(client, scenarios)
-    questions = [asking.question for asking in askings]
-    if coder and not settings.offline and client.unstored([*map(client.request, questions)]):
-        coder.client.check_ready()  # before the replies are paid for
-    outcomes = client.ask(questions, "Surveying")
-    client.require_an_answer()
-    if coder:
-        outcomes = coder.as_actions(outcomes, [asking.story for asking in askings])
-    rows, failures, unknown = dict[tuple[str, ...], dict[str, str]](), [], Counter[str]()
-    for asking, found in zip(askings, outcomes, strict=True):
-        if isinstance(found, Failure):
-            failures.append((*asking.labels, found.cause.value, found.detail))
-        else:
-            row = rows.setdefault(asking.labels, dict(zip(_LABELS, asking.labels, strict=True)))
-            row |= {name.replace("action", asking.column): cell for name, cell in found.items()}
-            unknown.update(found.get("unknown_emotions", "").split())
-    if coder and not rows:
-        coder.client.require_an_answer()
-        raise InputError(
-            f"{coder.client.name} found no action in any reply of {client.name}, such as "
-            f"{failures[0][-1]!r}. Check that it says what it would do, or try another coder."
-        )
-    answers = as_answers(pd.DataFrame(rows.values()))
-    notes = [str(client.usage), str(coder or ""), *method_caveats(client)]
-    notes += [_unknown_note(unknown), wording_caveat(answers)]
-    if askings[0].column:
-        notes.append("Each action was a question of its own, and no emotion or grade was asked.")
-    return Survey(
-        client.name,
-        client.settings,
-        answers,
-        pd.DataFrame(failures, columns=[*_LABELS, "cause", "detail"]),
-        coder.codes if coder else None,
-        client.usage,
-        [note for note in notes if note],
-    )
+    return Surveyor(model, settings).ask(scenarios)
+
+
+def estimate_survey(
+    model: Model, scenarios: Sequence[Scenario], settings: LlmSettings
+) -> CostEstimate:
+    return Surveyor(model, settings).expected(scenarios)
 
 
 def _unknown_note(words: Counter[str]) -> str:

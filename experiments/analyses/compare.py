@@ -33,7 +33,7 @@ def compare(
     """
     request = read_request(study, keys)
     study, manifest, network = request.study, request.manifest("compare"), request.network()
-    study_minds = make_minds(request, network, modal=True)
+    study_minds = make_minds(request, network, modal=True, incidents=request.study.incidents)
     runs = PairedRuns(study_minds.worlds(study, network), study.incidents, study.seed, workers)
     means, twins = runs.means(), twin_worlds(runs)
     limits = endless_samples(runs, means, study.seed)

@@ -17,7 +17,7 @@ from ..stats.sampling_error import resampled_sums
 from .compare_paired_runs import SANCTIONS, Means, PairedRuns, interval_columns
 
 if TYPE_CHECKING:
-    from ...agents.llm.live import LiveMind
+    from ...agents.llm.minds import LiveMind
 
 CHAINS_KEPT = 5
 _FILLERS = (

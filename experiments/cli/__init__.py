@@ -11,6 +11,7 @@ from typing import NoReturn
 import typer
 
 from ...scenarios.errors import InputError
+from ._asking import with_model_flags
 
 
 def build_app() -> typer.Typer:
@@ -24,7 +25,8 @@ def build_app() -> typer.Typer:
     app.callback()(lambda: None)
     for module in pkgutil.iter_modules(__path__):
         if not module.name.startswith("_"):
-            app.command(module.name)(import_module(f"{__name__}.{module.name}").command)
+            command = import_module(f"{__name__}.{module.name}").command
+            app.command(module.name)(with_model_flags(command))
     return app
 
 

@@ -18,9 +18,6 @@ def command(
     codes: Annotated[
         Path | None, Option(metavar="FILE", help="Your own codes, such as an edited codes.csv.")
     ] = None,
-    api_base: asking.ApiBase = None,
-    max_calls: asking.MaxCalls = None,
-    max_cost: asking.MaxCost = None,
     sets: asking.Sets = None,
     out: options.Out = None,
     no_report: options.NoReport = False,
@@ -31,8 +28,6 @@ def command(
     from ..report.code import print_codes
     from ..survey.coding import plan_coding
 
-    keys = options.study_keys(
-        sets, codes=codes, api_base=api_base, max_calls=max_calls, max_cost=max_cost
-    )
+    keys = options.study_keys(sets, codes=codes)
     plan = plan_coding(model, log, column, keys)
     asking.carry_out(plan, print_codes, out, no_report, overwrite, dry_run)

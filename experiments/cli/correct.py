@@ -21,10 +21,6 @@ def command(
     ] = None,
     mapping: asking.Mapping = None,
     framing: Annotated[str | None, Option(help="would or should, for chances.csv.")] = None,
-    api_base: asking.ApiBase = None,
-    coder: asking.Coder = None,
-    max_calls: asking.MaxCalls = None,
-    max_cost: asking.MaxCost = None,
     sets: asking.Sets = None,
     out: options.Out = None,
     no_report: options.NoReport = False,
@@ -35,9 +31,7 @@ def command(
     from ..report.correct import print_correction
     from ..survey.correcting import plan_correction
 
-    keys = options.study_keys(
-        sets, api_base=api_base, coder=coder, max_calls=max_calls, max_cost=max_cost
-    )
+    keys = options.study_keys(sets)
     plan = plan_correction(
         model,
         fitted_on,

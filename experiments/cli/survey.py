@@ -9,12 +9,10 @@ from . import _options as options
 
 def command(
     model: asking.Model,
-    api_base: asking.ApiBase = None,
     scenarios: Annotated[
         str, Option(metavar="FILE", help="A scenario file, normreact (downloaded once) or bundled.")
     ] = "normreact",
     limit: Annotated[int | None, Option(metavar="N", help="Only the first N scenarios.")] = None,
-    samples: Annotated[int | None, Option(metavar="N", help="Ask each question N times.")] = None,
     temperature: Annotated[float | None, Option(help="None is sent unless you give one.")] = None,
     persona: Annotated[
         list[str] | None, Option(metavar="TEXT", help="Answer as this person. Repeatable.")
@@ -26,15 +24,9 @@ def command(
         Path | None, Option(metavar="FILE", help="Your own prompt, with {scenario} in it.")
     ] = None,
     wording: Annotated[
-        str | None, Option(metavar="NAME", help="plain, or paper to compare with NormReact.")
+        str | None, Option(metavar="NAME", help="paper, the default, or plain.")
     ] = None,
-    elicit: Annotated[
-        str | None, Option(metavar="HOW", help="choice, or for a distribution stated or logprobs.")
-    ] = None,
-    coder: asking.Coder = None,
     mapping: asking.Mapping = None,
-    max_calls: asking.MaxCalls = None,
-    max_cost: asking.MaxCost = None,
     sets: asking.Sets = None,
     out: options.Out = None,
     no_report: options.NoReport = False,
@@ -47,17 +39,11 @@ def command(
 
     keys = options.study_keys(
         sets,
-        api_base=api_base,
-        samples=samples,
         temperature=temperature,
         personas=persona or None,
         wordings=wordings,
         template=template,
         wording=wording,
-        elicit=elicit,
-        coder=coder,
-        max_calls=max_calls,
-        max_cost=max_cost,
     )
     plan = plan_survey(model, scenarios, limit, keys, mapping)
     asking.carry_out(plan, print_survey, out, no_report, overwrite, dry_run)

@@ -4,18 +4,20 @@ import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from itertools import chain
+from math import log2
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
 from ...agents.bundled import BUNDLED_MINDS
 from ...agents.human import CLONED, HUMAN, MODAL, HumanMind
-from ...agents.llm.budget import one_budget
+from ...agents.llm.budget import CostEstimate, approve, one_budget, rehearsal
 from ...agents.mind import Mind
 from ...agents.mind_names import CORRECTED, LISTED, LIVE, SURVEYED, function_name, is_surveyed
 from ...agents.registry import Registry
 from ...scenarios.errors import InputError, unknown_name
+from ...scenarios.progress import unwatched, watched_by
 from ...scenarios.scenario import Scenario
 from ...sim.engine.world import MAX_MINDS, World, mixed_minds, shared_scenarios
 from ...sim.network import Network
@@ -29,6 +31,8 @@ if TYPE_CHECKING:
     import networkx as nx
 
 StudySource = Study | str | Path | None
+# A rehearsal doubles its incidents until the minds have made this many decisions.
+_REHEARSED_DECISIONS = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -179,10 +183,87 @@ def unrated_baseline(study: Study) -> str:
 
 @one_budget()
 def make_minds(
-    request: StudyRequest, network: Network | None = None, control: bool = True, modal: bool = False
+    request: StudyRequest,
+    network: Network | None = None,
+    control: bool = True,
+    modal: bool = False,
+    incidents: int = 1,
 ) -> StudyMinds:
     """Make the study's minds. With `control`, human-cloned joins a human baseline, and with
-    `modal`, human-modal."""
+    `modal`, human-modal.
+
+    Before the first call, every model is checked, and the default cap is applied to the surveys
+    and to what `live:` minds would take in so many `incidents`.
+    """
+    study = request.study
+    if any(
+        is_surveyed(name) or name.startswith(LIVE) for name in (*study.minds, study.baseline or "")
+    ):
+        expected = expected_costs(request, network, 1 if study.llm.is_capped else incidents)
+        approve(sum(expected.values(), CostEstimate()), study.llm)
+    return _made(request, network, control, modal)
+
+
+def expected_costs(
+    request: StudyRequest, network: Network | None, incidents: int
+) -> dict[str, CostEstimate]:
+    """By model, from a rehearsal in which stored or typical answers stand in for the calls."""
+    study = request.study
+    with rehearsal() as budget, watched_by(unwatched):
+        minds = _made(request, network, control=False, modal=False)
+        surveys = dict(budget.by_model)
+        budget.by_model.clear()
+        worlds = minds.worlds(study, network).values() if network else ()
+        worlds = [world for world in worlds if _can_rehearse(world)]
+        count, calls, times = min(incidents, 16), 0, 1.0
+        while worlds and count:
+            decisions = sum(_rehearse(world, study.seed, count) for world in worlds)
+            if count == incidents:
+                break
+            if calls and decisions > _REHEARSED_DECISIONS:
+                # Each further doubling of the incidents is taken to multiply the calls alike.
+                times = min(budget.expected.calls / calls, 2) ** log2(incidents / count)
+                break
+            if decisions > _REHEARSED_DECISIONS and not budget.expected.calls:
+                break
+            count, calls = min(2 * count, incidents), budget.expected.calls
+    none = CostEstimate()
+    return {
+        name: surveys.get(name, none) + budget.by_model.get(name, none) * times
+        for name in {**surveys, **budget.by_model}
+    }
+
+
+def _can_rehearse(world: World) -> bool:
+    """A mind of the user's own may call anything, so it is never asked in a rehearsal."""
+    from ...agents.llm.minds import LiveMind
+
+    asked = [m for m in world.minds if m.table(world.scenarios[:1], world.framing) is None]
+    return bool(asked) and all(
+        isinstance(m, LiveMind) and m.client.budget.rehearsing for m in asked
+    )
+
+
+def _rehearse(world: World, seed: int, count: int) -> int:
+    """Ask what `compare` would of a world's live minds. Returns the number of decisions."""
+    from ...agents.llm.minds import LiveMind
+    from ...sim.engine.incidents import draw_incidents
+    from ...sim.engine.run import run_incidents
+
+    incidents = draw_incidents(seed, count, len(world.scenarios), world.network.people)
+    events = run_incidents(world, incidents).events
+    assert events is not None
+    retellers = [mind for mind in world.minds if isinstance(mind, LiveMind) and mind.retells]
+    if retellers:
+        controls = (
+            m.hearing_the_original() if m in retellers else m for m in cast(Any, world.minds)
+        )
+        run_incidents(replace(world, minds=tuple(controls)), incidents)
+        retellers[0].wrongness([*filter(None, events["message"].dropna().unique())])
+    return len(events)
+
+
+def _made(request: StudyRequest, network: Network | None, control: bool, modal: bool) -> StudyMinds:
     study, checked = request.study, CheckedMinds(request, control, modal)
     listed_names = sorted(set(listed_minds(network))) if LISTED in study.minds else []
     if len(listed_names) > MAX_MINDS:

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...agents.llm.budget import CostEstimate
 from ...agents.llm.coder import CODES, UNCLEAR, Coder, Said, code_cell, coding_question
-from ...agents.llm.estimate import CostEstimate, estimate_questions
 from ...agents.llm.survey import MOST_QUESTIONS
 from ...agents.mind import Mind
 from ...scenarios import cells
@@ -37,7 +37,7 @@ class CodingPlan:
 
     def estimate(self) -> CostEstimate:
         unknown = [said for said in dict.fromkeys(self._said()) if not self.coder.known(said)]
-        return estimate_questions(self.coder.client, [*map(coding_question, unknown)])
+        return self.coder.client.expected([*map(coding_question, unknown)])
 
     def run(self) -> Result:
         codes = self.log.assign(action=UNCLEAR, coded_by="nobody: empty")

@@ -10,9 +10,9 @@ import pandas as pd
 
 from ...agents.answer_arrays import scenario_keys
 from ...agents.corrected import CorrectedMind
-from ...agents.llm.estimate import CostEstimate, estimate_survey
+from ...agents.llm.budget import CostEstimate
 from ...agents.llm.functions import Model
-from ...agents.llm.survey import run_survey
+from ...agents.llm.survey import estimate_survey, run_survey
 from ...agents.mind import Mind
 from ...agents.mind_names import LIVE, SURVEYED, function_file, mind_file
 from ...agents.rate_model import LEAST_SCENARIOS

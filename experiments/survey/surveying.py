@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ...agents.llm.estimate import CostEstimate, estimate_survey
+from ...agents.llm.budget import CostEstimate
 from ...agents.llm.functions import Model
 from ...agents.llm.settings import LlmSettings
-from ...agents.llm.survey import run_survey
+from ...agents.llm.survey import estimate_survey, run_survey
 from ...agents.recorded import RecordedMind
 from ...scenarios.answers import with_version
 from ...scenarios.errors import InputError

@@ -3,11 +3,10 @@ import time
 import pytest
 
 from normcascade.agents.llm.budget import one_budget
-from normcascade.agents.llm.estimate import estimate_survey
 from normcascade.agents.llm.minds import SurveyedMind
 from normcascade.agents.llm.provider import Provider
 from normcascade.agents.llm.settings import LlmSettings
-from normcascade.agents.llm.survey import run_survey
+from normcascade.agents.llm.survey import estimate_survey, run_survey
 from normcascade.scenarios.errors import InputError
 
 from ...llm_fixtures import stories
@@ -106,7 +105,6 @@ def test_a_dry_run_sends_nothing_and_foretells_the_survey(server, llm, tmp_path)
 
     usage = run_survey(MODEL, stories(2), settings).usage
     assert before.calls == usage.calls == 16
-    assert usage.cost < before.worst_cost
     after = estimate_survey(MODEL, stories(3), settings)
     assert (after.calls, after.stored) == (8, 16)
-    assert "Cost unknown" in str(estimate_survey(MODEL, stories(1), llm(samples=3)))
+    assert "at an unknown price" in str(estimate_survey(MODEL, stories(1), llm(samples=3)))

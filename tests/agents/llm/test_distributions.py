@@ -6,9 +6,8 @@ from math import log
 import pytest
 
 from normcascade.agents import Situation, load_mind
-from normcascade.agents.llm.estimate import estimate_survey
 from normcascade.agents.llm.minds import live_mind
-from normcascade.agents.llm.survey import run_survey
+from normcascade.agents.llm.survey import estimate_survey, run_survey
 from normcascade.experiments import compare, score, survey
 from normcascade.scenarios import Framing, Gender, InputError, Tie
 

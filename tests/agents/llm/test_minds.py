@@ -3,9 +3,7 @@ from itertools import product
 
 import pytest
 
-from normcascade.agents.llm.estimate import estimate_live
 from normcascade.agents.llm.minds import SurveyedMind, live_mind
-from normcascade.agents.llm.situations import MOODS, Mood
 from normcascade.agents.llm.survey import run_survey
 from normcascade.agents.mind import Reaction, Situation
 from normcascade.scenarios.errors import InputError
@@ -69,22 +67,6 @@ def test_calls_grow_with_situations_and_not_with_people(server, llm):
     assert mind.decide_all(crowd) == mind.decide_all(crowd[:3]) * 1000
     assert len(server.requests) == 3
     assert "Calls: 3." in mind.caveat
-
-
-def test_the_dry_run_counts_every_possible_situation(llm):
-    histories = product((0, 1, 2, 3, 9, 10, 500), (0, 1), (0, 1))
-    kinds = (Action.GOSSIP, Action.VERBAL_CONFRONTATION, Action.PRAISE)
-    moods = {Mood.of(dict(zip(kinds, counts, strict=True))) for counts in histories}
-    assert moods == set(MOODS)
-    assert len(set(map(str, moods))) == len(moods)
-    assert (
-        estimate_live(live_mind(MODEL, SCENARIOS, llm(samples=2)), 10**9).calls
-        == 2 * 2 * 3 * 15 * 2
-    )
-    assert estimate_live(live_mind(MODEL, SCENARIOS, llm()), 7).calls == 7
-    assert "at most 5,000 calls" in str(
-        estimate_live(live_mind(MODEL, SCENARIOS, llm(exact=True)), 5000)
-    )
 
 
 def test_samples_become_chances(server, llm):

@@ -153,7 +153,7 @@ def test_a_store_of_format_1_still_answers_todays_questions(tmp_path):
     """This fails, too, if a prompt changes, which would make every user pay again."""
     store = shutil.copy(FIXTURE, tmp_path)
     address = json.loads(execute(store, "SELECT request FROM answers")[0][0])["api_base"]
-    settings = LlmSettings(api_base=address, store=store, offline=True, wordings=4)
+    settings = LlmSettings(api_base=address, store=store, offline=True, wordings=4, wording="plain")
     survey = run_survey(MODEL, stories(1), settings)
     assert len(survey.answers) == 8
 
@@ -180,7 +180,7 @@ def test_what_is_no_store_is_left_alone_and_nothing_is_bought(server, llm, tmp_p
 def test_the_released_store_replays_surveys_and_both_kinds_of_live_mind(tmp_path):
     released = json.loads(released_studies.GAVE.read_text())
     store = shutil.copy(released_studies.STORE, tmp_path)
-    llm = {"api_base": released["address"], "store": store, "offline": True}
+    llm = {"api_base": released["address"], "store": store, "offline": True, "wording": "plain"}
     assert released_studies.run_all(tmp_path, **llm) == released["gave"]
     # The release kept these under max_tokens = 999, and raising that buys nothing.
     own = Scenario("own", "1", "", "Tom jumps a queue.", "Ann jumps a queue.")

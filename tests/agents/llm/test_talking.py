@@ -110,19 +110,17 @@ def test_a_story_that_fades_lowers_amplification(server, study):
     assert result.drift["kept"][0] == 0
 
 
-def test_calls_stay_within_the_dry_run_whatever_the_population(server, study, tmp_path, llm):
-    server.respond, calls, bounds = storyteller(lambda known: f"{known}!"), [], []
+def test_the_dry_run_foretells_the_calls_whatever_the_population(server, study, tmp_path, llm):
+    server.respond, calls = storyteller(lambda known: f"{known}!"), []
     for people in (60, 3000):
         settings = llm(retell=True, retell_hops=2, store=tmp_path / f"{people}.sqlite")
         keys = study | {"network": {"people": people}, "llm": settings}
-        bounds.append(
-            int(re.search(r"at most (\d+) calls", study_costs(load_study(**keys), 30))[1])
-        )
+        said = study_costs(load_study(**keys), study["incidents"])
         server.requests.clear()
         compare(**keys, report=False)
         calls.append(len(server.requests))
+        assert 0.5 < int(re.search(r"Expect (\d+) calls", said)[1]) / calls[-1] < 2
     assert calls[1] <= 1.25 * calls[0]
-    assert max(calls) <= bounds[0] == bounds[1]
 
 
 def test_a_retelling_that_fails_is_a_gap(server, llm):

@@ -1,22 +1,30 @@
 """Functions as minds, the coder, and several models in one study."""
 
 import copy
+import json
 import pickle
+import subprocess
+import sys
 from dataclasses import replace
+from os import environ
 
 import pytest
 
 from normcascade.agents import Situation, load_mind
-from normcascade.agents.llm.estimate import estimate_survey
+from normcascade.agents.llm.budget import one_budget
 from normcascade.agents.llm.minds import SurveyedMind, live_mind
-from normcascade.agents.llm.survey import run_survey
+from normcascade.agents.llm.survey import estimate_survey, run_survey
 from normcascade.experiments import compare, load_study
 from normcascade.scenarios import Framing, Gender, InputError, Tie
 from normcascade.scenarios.tables import write_csv
+from normcascade.scenarios.vocabulary import ACTIONS
+from normcascade.scenarios.wordings import PAPER
 
 from ...llm_fixtures import stories
 from ...loopback_model import MODEL, LoopbackModel, answer, prompt, says
+from .test_store import SURVEY
 
+ACTION_FIELDS = [name for name in PAPER.schema["properties"] if name.endswith("ould")]
 SCENARIOS = stories(2)
 WITNESS = Situation(SCENARIOS[0], Gender.MALE, Framing.WOULD, Tie.WEAK)
 AGENT = 'def reply(text):\n    return \'{"action": "%s"}\'\n'
@@ -63,7 +71,7 @@ def test_the_users_codes_overrule_the_coders_at_no_cost(server, llm, coder, tmp_
     again = run_survey(neighbour, SCENARIOS, llm(coder=coder, codes=tmp_path / "codes.csv"))
     assert set(again.answers["stranger_would"]) == {"do_nothing", "stay_away"}
     assert set(again.answers["strong_would"]) == {""}
-    assert (again.usage.calls, len(server.requests)) == (0, calls)
+    assert len(server.requests) == calls
 
     (tmp_path / "codes.csv").write_text("text,action\nHm,gossip\nhm.,praise\n")
     with pytest.raises(InputError, match=r"row 3.*codes this text otherwise"):
@@ -84,16 +92,12 @@ def test_a_functions_error_or_prose_is_never_an_action(llm):
         run_survey(lambda text: "I would gossip.", SCENARIOS, llm())
 
 
-def test_the_store_tells_functions_apart_by_their_code_and_values(llm, tmp_path, scenario_file):
-    def doing(action):
-        return lambda text: f'{{"action": "{action}"}}'
-
+def test_an_edited_file_resumes_nothing(llm, tmp_path, scenario_file):
     keys, file = {"scenarios": scenario_file, "store": llm().store}, tmp_path / "agent.py"
-    for action, reused in (("gossip", 0), ("praise", 0), ("gossip", 1)):
+    for action in ("gossip", "praise"):
         file.write_text(AGENT % action)
-        for mind in (load_mind(doing(action), **keys), load_mind(f"live:{file}:reply", **keys)):
-            assert mind.decide(WITNESS) == {action: 1}
-            assert mind.client.usage.reused == reused
+        mind = load_mind(f"live:{file}:reply", max_calls=1, **keys)
+        assert mind.decide_all([WITNESS, replace(WITNESS, tie=Tie.STRONG)]) == [{action: 1}, None]
     with pytest.raises(InputError, match=r"llm:agent\.py:reply is surveyed first"):
         load_mind(f"{file}:reply")
 
@@ -164,34 +168,72 @@ def test_a_copy_shares_the_allowance_but_not_the_memory(server, llm):
 
 
 class Agent:
-    def __init__(self, action):
-        self.persona, self.calls, self.memory = {"habit": action}, 0, []
+    def __init__(self, gossip, stops_after=None):
+        self.gossip, self.stops_after, self.calls = gossip, stops_after, 0
 
-    def act(self, text):
+    def reply(self, text):
+        if self.calls == self.stops_after:
+            self.stops_after = None
+            raise KeyboardInterrupt
         self.calls += 1
-        self.memory.append(text)
-        return f'{{"action": "{self.persona["habit"]}"}}'
-
-    __call__ = act
+        return survey_reply({"gossip": self.gossip, "do_nothing": 100 - self.gossip})
 
 
-HABIT = ""
+def survey_reply(shares):
+    request = {"response_format": {"json_schema": {"schema": PAPER.schema}}, "messages": []}
+    return json.dumps(answer(request) | dict.fromkeys(ACTION_FIELDS, shares))
 
 
-def by_habit(text):
-    return f'{{"action": "{HABIT}"}}'
+def gossip(agent, settings):
+    mind = SurveyedMind(agent.reply, SCENARIOS, settings)
+    return mind.table(SCENARIOS[:1], Framing.WOULD).chances[0, 0, 0, ACTIONS.index("gossip")]
 
 
-def test_one_agent_never_gets_anothers_answers_and_reuse_is_said(llm, monkeypatch):
-    def asking(agent):
-        return lambda text: agent.act(text)
+def test_a_changed_agent_never_gets_its_predecessors_answers(llm):
+    assert [gossip(Agent(share), llm()) for share in (90, 10)] == [0.9, 0.1]
+    agent = Agent(90)
+    gossip(agent, llm())
+    agent.gossip = 30
+    assert gossip(agent, llm()) == 0.3
 
-    for action in ("gossip", "praise"):
-        monkeypatch.setitem(globals(), "HABIT", action)
-        agent = Agent(action)
-        for function in (agent.act, agent, asking(agent), by_habit):
-            for again in (False, True):
-                mind = live_mind(function, SCENARIOS, llm())
-                assert mind.decide(WITNESS) == {action: 1}
-                assert ("Stored answers stood in for 1" in mind.caveat) == again
-        assert agent.calls == 3
+
+def test_a_named_version_is_reused_and_no_other(llm):
+    assert gossip(Agent(90), llm(version="1")) == 0.9
+    assert gossip(Agent(10), llm(version=1, offline=True)) == 0.9
+    assert gossip(Agent(10), llm(version="2")) == gossip(Agent(10), llm()) == 0.1
+
+
+def test_an_interrupted_run_resumes_once_and_only_for_the_same_agent(llm):
+    agent = Agent(90, stops_after=3)
+    with pytest.raises(KeyboardInterrupt):
+        gossip(agent, llm())
+    assert gossip(Agent(10), llm()) == 0.1
+    assert estimate_survey(agent.reply, SCENARIOS, llm()).calls == 1
+    resumed = run_survey(agent.reply, SCENARIOS, llm())
+    assert (agent.calls, resumed.usage.reused) == (4, 3)
+    assert any("was resumed, with 3" in note for note in resumed.notes)
+    assert run_survey(agent.reply, SCENARIOS, llm()).usage.reused == 0
+
+
+def test_batches_and_an_interrupt_after_them_pay_for_nothing_twice(llm):
+    agent = Agent(90)
+    with pytest.raises(KeyboardInterrupt), one_budget():
+        for count in (1, 2):
+            run_survey(agent.reply, SCENARIOS[:count], llm())
+        raise KeyboardInterrupt
+    assert [run_survey(agent.reply, SCENARIOS, llm()).usage.calls for _ in "ab"] == [0, 4]
+    assert agent.calls == 8
+
+
+def test_a_killed_run_of_a_file_resumes(llm, tmp_path):
+    file = tmp_path / "agent.py"
+    file.write_text(
+        "import os\ndef reply(text):\n"
+        "    if 'queue 1' in text and 'DIE' in os.environ:\n        os._exit(9)\n"
+        f"    return {survey_reply('gossip')!r}\n"
+    )
+    asked = pickle.dumps((f"{file}:reply", SCENARIOS, llm()))
+    killed = subprocess.run([sys.executable, "-c", SURVEY], input=asked, env=environ | {"DIE": ""})
+    assert killed.returncode == 9
+    usage = run_survey(*pickle.loads(asked)).usage
+    assert (usage.reused, usage.calls) == (2, 2)
