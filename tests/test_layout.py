@@ -11,7 +11,7 @@ LAYERS = ("scenarios", "agents", "sim", "experiments")
 ORDERS = {
     "": " ".join(LAYERS),
     "sim": "compiling network networks settings measures engine rules society mesa",
-    "experiments": "stats results study design survey analyses report dashboard cli",
+    "experiments": "stats results study design survey analyses report api dashboard cli",
 }
 
 
@@ -37,10 +37,9 @@ def test_imports_run_one_way(folder):
 
 
 def test_reports_are_made_from_results_alone():
-    assert {other for own, other in imports("experiments") if own == "report"} == {
-        "report",
-        "results",
-    }
+    """They take the meanings of keys from the study, and the shape of estimates from stats."""
+    used = {other for own, other in imports("experiments") if own == "report"}
+    assert used <= {"report", "results", "study", "stats"}
 
 
 @pytest.mark.parametrize("layer", LAYERS)

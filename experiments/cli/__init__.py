@@ -5,13 +5,18 @@ import gc
 import pkgutil
 import sys
 import warnings
+from contextvars import ContextVar
 from importlib import import_module
+from pathlib import Path
 from typing import NoReturn
 
 import typer
 
 from ...scenarios.errors import InputError
 from ._asking import with_model_flags
+
+named_files: ContextVar[tuple[Path, ...]] = ContextVar("named_files", default=())
+"""Whatever the command line names, such as the study file. No result may be saved over these."""
 
 
 def build_app() -> typer.Typer:
@@ -35,6 +40,8 @@ def main(arguments: list[str] | None = None) -> None:
         # The libraries' objects live to the end, and searching them for garbage is time lost.
         gc.set_threshold(10_000)
         atexit.register(gc.freeze)
+    words = sys.argv[1:] if arguments is None else arguments
+    named_files.set(tuple(Path(word) for word in words if word.lower().endswith(".toml")))
     try:
         with warnings.catch_warnings():
             if not sys.warnoptions:  # what a library will change is for us to heed, not for users

@@ -1,17 +1,17 @@
 """What every command that writes a result does around its work."""
 
 from collections.abc import Callable, Mapping
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ...scenarios.errors import InputError
 from ...scenarios.progress import progress
-from ..report import summary_of
-from ..report.context import mixture, study_arguments
+from ..report import report_files, summary_of
+from ..report.context import mixture
+from ..report.summary import next_steps
 from ..report.terminal import say, show_table, showing_progress
-from ..results.destination import check_destination, default_folder
-from ..results.result import Result
+from ..results.folder import Destination, TakenError, expected_files
+from ..results.result import REPORT, Result
+from . import named_files
 
 
 def deliver(
@@ -30,9 +30,8 @@ def deliver(
 
     A dry run only checks, and says its `costs`. `if_stopped` tells what survives a Ctrl-C.
     """
-    folder = out.expanduser() if out else default_folder(manifest)
-    check = partial(check_destination, folder, manifest, report=report, overwrite=overwrite)
-    check()
+    expected = expected_files(manifest["command"], report)
+    destination = Destination(out, manifest, expected, overwrite=overwrite, read=named_files.get())
     if dry_run:
         say(costs())
         return None
@@ -40,18 +39,19 @@ def deliver(
         with showing_progress():
             result = compute()
             with progress("Writing the results", 1):
-                _save(result, folder, check, report, overwrite)
+                renamed = _save(result, destination, report)
     except KeyboardInterrupt:
         if if_stopped:
             say(f"Stopped. {if_stopped}", stderr=True)
         raise
+    folder = destination.folder
     if show:  # until every report has its summary
         show(result)
     else:
         _show(result, folder)
-    for note in result.notes:
+    for note in (*result.notes, *renamed):
         say(f"Note: {note}")
-    say(f"Report: {folder / 'report.html'}" if report else f"Results: {folder}")
+    say(f"Report: {folder / REPORT}" if report else f"Results: {folder}")
     return result
 
 
@@ -60,19 +60,18 @@ def _show(result: Result, folder: Path) -> None:
     for sentence in filter(None, [*summary.answer, mixture(result, ())]):
         say(sentence)
     if len(summary.table):
-        show_table(summary.table, summary.caption)
-    for step in summary.steps:
-        command = step.command(study_arguments(result), folder)
-        say(f"{step.purpose}:  {command}" if command else step.purpose)
+        show_table(summary.table, summary.caption, summary.text_columns)
+    for purpose, command in next_steps(result, summary, folder, Path.cwd()):
+        say(f"{purpose}:  {command}" if command else purpose)
 
 
-def _save(
-    result: Result, folder: Path, check: Callable[[], None], report: bool, overwrite: bool
-) -> None:
+def _save(result: Result, destination: Destination, report: bool) -> list[str]:
+    def files(folder: Path) -> dict[str, bytes]:
+        return report_files(result, folder, report)
+
     try:
-        check()
-    except InputError as error:
-        # The folder was taken during the work, as by another job with the same --out.
-        kept = result.save(report=report)
-        raise InputError(f"{error} These results are kept in {kept}.") from None
-    result.save(folder, report=report, overwrite=overwrite)
+        return destination.save(result, files)
+    except TakenError as error:
+        expected = [*result.table_files, *expected_files(result.manifest["command"], report)]
+        (elsewhere := Destination(None, result.manifest, expected)).save(result, files)
+        raise TakenError(f"{error} These results are kept in {elsewhere.folder}.") from None

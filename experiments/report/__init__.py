@@ -5,6 +5,7 @@ table that `--no-report` skips, and `build(result) -> Page`, which adds figures 
 """
 
 from importlib import import_module
+from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
 
@@ -19,7 +20,13 @@ def _module(result: "Result") -> ModuleType:
 
 
 def summary_of(result: "Result") -> "Summary":
-    return _module(result).summary(result)
+    if not callable(summary := getattr(_module(result), "summary", None)):
+        import pandas as pd
+
+        from .summary import Summary  # until every report has its summary
+
+        return Summary("", [], pd.DataFrame(), "")
+    return summary(result)  # pyright: ignore
 
 
 def report_of(result: "Result") -> "Page":
@@ -27,3 +34,18 @@ def report_of(result: "Result") -> "Page":
 
     with figure_style():
         return _module(result).build(result)
+
+
+def report_files(result: "Result", folder: Path, with_page: bool) -> dict[str, bytes]:
+    """All that stands beside the tables in `folder`, by file name."""
+    from .paper import paper_files
+    from .summary import study_files
+
+    if result.stored_report is not None:
+        return result.stored_report if with_page else {}
+    page = report_of(result) if with_page else None
+    summary = page.summary if page else summary_of(result)
+    texts = paper_files(result, summary) | study_files(result, summary, folder)
+    return {name: text.encode() for name, text in texts.items()} | (
+        page.files(folder) if page else {}
+    )

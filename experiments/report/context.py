@@ -1,17 +1,16 @@
 """The study behind a page, in words: whom it compares with whom, and what its keys mean."""
 
-from collections.abc import Collection, Iterator, Mapping
-from functools import cache
+from collections.abc import Collection, Mapping
 from pathlib import PureWindowsPath
-from typing import Any, NamedTuple
+from typing import Any
 
 import pandas as pd
-from pydantic import BaseModel
-from pydantic_core import to_jsonable_python
 
-from ...scenarios.settings import description
-from ..results import commands
+from ...scenarios.settings import description, flattened, section
+from ..results.manifest import local_paths, replaced
 from ..results.result import Result
+from ..study.keys import Study
+from .summary import given_keys
 
 OVER_TIME_KEYS = ("steps", "society", "policy", "weights")
 PLACEMENTS = {
@@ -22,35 +21,29 @@ PLACEMENTS = {
 }
 
 
-class Key(NamedTuple):
-    default: Any
-    meaning: str
-
-
-@cache
-def _study_keys() -> dict[str, Key]:
-    """Every key and group of keys. The words are today's, so that old results have them too."""
-
-    def walk(settings: Any, prefix: str) -> Iterator[tuple[str, Key]]:
-        for name in type(settings).model_fields:
-            default = getattr(settings, name)
-            group = isinstance(default, BaseModel)
-            words = ((default.__doc__ or "") if group else description(type(settings), name)).split(
-                "\n\n"
-            )[0]
-            yield (
-                prefix + name,
-                Key(to_jsonable_python(default), " ".join(words.replace("`", "").split())),
-            )
-            yield from walk(default, f"{prefix}{name}.") if group else ()
-
-    # The package's top hands the class over, as it does the commands: reports import no study.
-    return dict(walk(commands.function_of("Study")(), ""))
-
-
 def meaning(key: str) -> str:
     """What a key such as `gossip.weak`, or a group such as `policy.amnesty`, means; or nothing."""
-    return _study_keys()[key].meaning if key in _study_keys() else ""
+    *groups, name = key.split(".")
+    model: Any = Study
+    for group in groups:
+        model = section(model, group)
+    if not model or name not in model.model_fields:
+        return ""
+    inner = section(model, name)
+    words = (inner.__doc__ or "") if inner else description(model, name)
+    return " ".join(words.split("\n\n")[0].replace("`", "").split())
+
+
+def file_names(result: Result, text: str) -> str:
+    """The text with files called by their names alone, fit to be shared."""
+    paths = local_paths(result.manifest)
+    return replaced(text, {path: PureWindowsPath(path).name for path in paths})
+
+
+def varied_keys(result: Result) -> set[str]:
+    """The keys that a sweep varied or a fit searched."""
+    fitted = result.fit["key"] if "fit" in result.tables else ()
+    return {*result.manifest["facts"].get("keys", ()), *fitted}
 
 
 def key_table(values: Mapping[str, Any]) -> pd.DataFrame:
@@ -74,33 +67,17 @@ def _value_text(value: Any) -> str:
 
 
 def changed_keys(result: Result, varied: Collection[str]) -> dict[str, Any]:
-    """The study's keys that are neither at their defaults nor varied."""
-    keys = _study_keys()
-
-    def changed(values: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
-        for name, value in values.items():
-            if (key := prefix + name) not in keys or key in varied or value == keys[key].default:
-                continue
-            if isinstance(value, Mapping) and any(k.startswith(f"{key}.") for k in keys):
-                yield from changed(value, f"{key}.")
-            else:
-                yield key, value
-
-    study = dict(result.manifest["study"])
-    command = result.manifest.get("command")
-    if (study["sweep"]["command"] if command == "sweep" else command) not in ("run", "policies"):
-        study = {key: value for key, value in study.items() if key not in OVER_TIME_KEYS}
-    study.pop("minds", None)  # every page names them
-    return dict(changed(study, ""))
-
-
-def study_arguments(result: Result) -> list[str]:
-    """What a command needs to repeat the result's study."""
-    return [
-        word
-        for key, value in changed_keys(result, ()).items()
-        for word in ("--set", f"{key}={value}")
-    ]
+    """The keys that the user set, and that had one value and were read."""
+    study, command = result.manifest["study"], result.manifest.get("command")
+    is_over_time = (study["sweep"]["command"] if command == "sweep" else command) in (
+        "run",
+        "policies",
+    )
+    return {
+        key: value
+        for key, value in flattened(given_keys(result))
+        if key not in varied and (is_over_time or key.partition(".")[0] not in OVER_TIME_KEYS)
+    }
 
 
 def mixture(result: Result, varied: Collection[str]) -> str:
@@ -131,6 +108,6 @@ def context(result: Result, varied: Collection[str]) -> dict[str, str]:
         "baseline": baseline,
         "framing": f"minds say what people {study['framing']} do",
         "share": f"{100 * study['share']:g}% of a society have its named mind",
-        "setting": study.get("setting") or "none chosen",
+        "setting": ", ".join(facts.get("settings") or [study["setting"]]),
     }
     return {key: "varied" if key in varied else words for key, words in lines.items()}

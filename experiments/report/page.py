@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 from jinja2 import Environment, FileSystemLoader
 
-from ..results.destination import default_folder
-from .context import changed_keys, context, key_table, mixture, study_arguments
-from .summary import Summary
+from ..results.folder import default_folder
+from ..results.result import FIGURES, REPORT, Result
+from .context import changed_keys, context, file_names, key_table, mixture, varied_keys
+from .paper import data_sentences
+from .summary import Summary, next_steps
 from .tables import table_block
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-    from ..results.result import Result
 
 TEMPLATES = Path(__file__).parent / "templates"
 
@@ -32,7 +32,7 @@ class Page:
 
     def __init__(
         self,
-        result: "Result",
+        result: Result,
         summary: Summary | str,
         finding: Iterable[str] = (),
         varied: Iterable[str] = (),
@@ -41,7 +41,7 @@ class Page:
         if isinstance(summary, str):  # until every report has its summary
             summary = Summary(summary, list(finding), pd.DataFrame(), "")
         self.result, self.summary, self.finding = result, summary, list(summary.answer)
-        self._varied = {*varied, *result.manifest["facts"].get("keys", ())}
+        self._varied = {*varied, *varied_keys(result)}
         self._opening: list[dict[str, Any]] = []
         self._sections: dict[str, list[dict[str, Any]]] = {}
         self._blocks = self._opening
@@ -65,7 +65,19 @@ class Page:
 
     def table(self, frame: pd.DataFrame, caption: str = "", *, text_columns: int = 1) -> None:
         """Cells are shown as they are. Those past the first `text_columns` align as numbers."""
-        self._blocks.append(table_block(frame, caption, text_columns))
+        self._blocks.append(self._table(frame, caption, text_columns))
+
+    def _table(self, frame: pd.DataFrame, caption: str, text_columns: int) -> dict[str, Any]:
+        if self.result.manifest["inputs"]:
+            frame = frame.map(self._shareable).rename(columns=self._shareable)
+        return table_block(frame, caption, text_columns)
+
+    def _shareable(self, value: Any) -> Any:
+        return (
+            file_names(self.result, value)
+            if type(value) is str and "/" in value.replace("\\", "/")
+            else value
+        )
 
     def keys(self, values: Mapping[str, Any], caption: str = "") -> None:
         """A table of study keys with their values, each explained in words."""
@@ -90,31 +102,37 @@ class Page:
         result, summary, sections = self.result, self.summary, dict(self._sections)
         about = context(result, self._varied)
         if about and (changed := changed_keys(result, self._varied)):
-            sections["Where this study leaves the defaults"] = [
-                table_block(key_table(changed), "", 3)
-            ]
-        study, folder = study_arguments(result), folder or default_folder(result.manifest)
-        templates = Environment(loader=FileSystemLoader(TEMPLATES), autoescape=True)
+            sections["What this study set"] = [table_block(key_table(changed), "", 3)]
+        folder = (folder or default_folder(result.manifest)).resolve()
+        # The way to a folder elsewhere would tell the reader about this computer.
+        start = Path.cwd() if folder.is_relative_to(Path.cwd().resolve()) else folder
+        steps = next_steps(result, summary, folder, start, shared=True)
+        main = self._table(summary.table, summary.caption, summary.text_columns)
+        templates = Environment(
+            loader=FileSystemLoader(TEMPLATES), autoescape=True, finalize=self._shareable
+        )
         return templates.get_template("page.html").render(
             summary=summary,
             mixture=mixture(result, self._varied),
             opening=self._opening,
-            steps=[(step.purpose, step.command(study, folder)) for step in summary.steps],
-            main=[table_block(summary.table, summary.caption, summary.text_columns)]
-            * bool(len(summary.table)),
+            steps=list(steps),
+            in_own_folder=start == folder,
+            main=[main] if len(summary.table) else [],
             context=about,
             notes=result.notes,
             sections={title: blocks for title, blocks in sections.items() if blocks},
             version=result.manifest["versions"]["normcascade"],
+            credits=list(data_sentences(result)),
         )
 
-    def write(self, stage: Path, folder: Path | None = None) -> None:
+    def files(self, folder: Path) -> dict[str, bytes]:
         from .style import figure_style
 
-        (stage / "report.html").write_text(self.html(folder), encoding="utf-8")
+        files = {REPORT: self.html(folder).encode()}
         with figure_style(), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")
             for name, figure in self.figures.items():
-                (stage / "figures").mkdir(exist_ok=True)
-                (stage / "figures" / f"{name}.png").write_bytes(self._pngs[name])
-                figure.savefig(stage / "figures" / f"{name}.pdf", metadata={"CreationDate": None})
+                figure.savefig(pdf := BytesIO(), format="pdf", metadata={"CreationDate": None})
+                files[f"{FIGURES}/{name}.png"] = self._pngs[name]
+                files[f"{FIGURES}/{name}.pdf"] = pdf.getvalue()
+        return files

@@ -1,13 +1,23 @@
-"""What a report says first, which is also all that the terminal says."""
+"""What a report says first, which is also all that the terminal says, and the commands in it."""
 
 import os
+import re
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
+import tomli_w
+
+from ...scenarios.settings import flattened
+from ..results.folder import STUDY_FILE
+from ..results.manifest import local_paths, relative_path, replaced, with_relative_paths
+from ..results.result import Result
+
+MOST_SETS = 2  # keys in a command, past which it names a study file
 
 
 class Placeholder(Enum):
@@ -34,20 +44,6 @@ class Step:
     def __init__(self, purpose: str, *arguments: str | Saved | Placeholder) -> None:
         self.purpose, self.arguments = purpose, arguments
 
-    def command(self, study: Sequence[str | Saved], folder: Path) -> str:
-        """The line to type, in the folder where the user stands."""
-
-        def words(arguments: Sequence[str | Saved | Placeholder]) -> Iterator[str]:
-            for argument in arguments:
-                if isinstance(argument, Placeholder):
-                    yield from words(study)
-                elif isinstance(argument, Saved):
-                    yield (folder / argument.name).as_posix()
-                else:
-                    yield argument.replace(f"{Path.cwd()}{os.sep}", "")
-
-        return shlex.join(["normcascade", *words(self.arguments)]) if self.arguments else ""
-
 
 @dataclass(frozen=True)
 class Summary:
@@ -63,3 +59,72 @@ class Summary:
     """How this command got its figures, in the past tense, for methods.md."""
     text_columns: int = 1
     """The table's columns past these align as numbers."""
+
+
+def given_keys(result: Result) -> dict[str, Any]:
+    """The study's keys that the user set, but for the minds, which every report names."""
+    given = result.manifest.get("given", {})
+    return {key: value for key, value in given.items() if key not in ("minds", "format_version")}
+
+
+def _study_arguments(result: Result) -> Sequence[str | Saved]:
+    keys = dict(flattened(given_keys(result)))
+    sets = [
+        f"{key}={str(value).lower() if type(value) is bool else value}"
+        for key, value in keys.items()
+    ]
+    if len(sets) > MOST_SETS or not all(re.fullmatch(r"[\w.]+=[\w.-]+", own) for own in sets):
+        return [Saved(STUDY_FILE)]
+    return [word for own in sets for word in ("--set", own)]
+
+
+def study_files(result: Result, summary: Summary, folder: Path) -> dict[str, str]:
+    """The study file that the summary's commands name, if they name one."""
+    is_named = any(STUDY in step.arguments for step in summary.steps)
+    if not is_named or Saved(STUDY_FILE) not in _study_arguments(result):
+        return {}
+    text = tomli_w.dumps(
+        {"format_version": result.manifest["given"]["format_version"], **given_keys(result)}
+    )
+    return {STUDY_FILE: with_relative_paths(text, result.manifest, folder)}
+
+
+def next_steps(
+    result: Result, summary: Summary, folder: Path, start: Path, *, shared: bool = False
+) -> Iterator[tuple[str, str]]:
+    """Each step's purpose, and the command to type in the folder `start`.
+
+    A command that is `shared` spells out no path that begins outside `start`'s own branch.
+    """
+
+    def way_to(file: str) -> str:
+        path = Path(file).resolve()
+        if path.is_relative_to(start.resolve()):
+            return relative_path(file, start)
+        if not shared:
+            return file
+        way = relative_path(file, start)
+        return path.name if way.endswith(path.as_posix()) else way
+
+    files = {path: way_to(path) for path in local_paths(result.manifest)}
+
+    def words(arguments: Sequence[str | Saved | Placeholder]) -> Iterator[str]:
+        for argument in arguments:
+            if isinstance(argument, Placeholder):
+                yield from words(_study_arguments(result))
+            elif isinstance(argument, Saved):
+                yield way_to(str(folder / argument.name))
+            else:
+                yield replaced(argument, files)
+
+    for step in summary.steps:
+        if not step.arguments:
+            yield step.purpose, ""
+        elif not result.manifest["objects"]:  # no command line can name a Python object
+            yield step.purpose, " ".join(map(_quoted, ["normcascade", *words(step.arguments)]))
+
+
+def _quoted(word: str) -> str:
+    if os.name == "nt":
+        return f'"{word}"' if re.search(r"[^\w.:/\\=+~-]", word) else word
+    return f"~/{shlex.quote(word[2:])}" if word.startswith("~/") else shlex.quote(word)

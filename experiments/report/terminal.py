@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from time import monotonic
 from typing import TYPE_CHECKING
 
-from rich import box
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 from rich.table import Table
@@ -38,17 +37,19 @@ def say(text: str = "", *, stderr: bool = False) -> None:
     Console(stderr=stderr, highlight=False).print(_plain(text, stderr), soft_wrap=True)
 
 
-def show_table(frame: "pd.DataFrame", title: str = "") -> None:
+def show_table(frame: "pd.DataFrame", title: str = "", text_columns: int = 1) -> None:
     """Print a frame whose cells are formatted already: names on the left, the rest on the right."""
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    table = Table(box=None, pad_edge=False)
     for place, name in enumerate(frame.columns):
-        table.add_column(_plain(name), justify="right" if place else "left", overflow="fold")
+        table.add_column(
+            _plain(name), justify="left" if place < text_columns else "right", overflow="fold"
+        )
     for row in frame.itertuples(index=False):
         table.add_row(*map(_plain, row))
-    if title:
-        say(f"\n{title}")
+    say(f"\n{title}" if title else "")
     console = Console(highlight=False)
     (console if console.is_terminal else Console(width=200)).print(table)
+    say()
 
 
 @contextmanager

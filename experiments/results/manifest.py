@@ -3,8 +3,10 @@
 import glob
 import hashlib
 import json
+import os
 import platform
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path, PureWindowsPath
@@ -12,7 +14,7 @@ from typing import Any
 
 from ...scenarios.errors import InputError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST = "manifest.json"
 # These `llm` keys say how far and how fast to ask, not what: a run that raises a cap is resuming.
 PACING_KEYS = (
@@ -31,6 +33,8 @@ FIELDS = {
     "command": str,
 }
 BUNDLED_DATA = Path(__file__).parents[2] / "scenarios" / "data"
+# A stored manifest has this in place of its own folder, so that it tells nothing of the computer.
+HERE = "{result}/"
 
 
 def file_hash(path: Path) -> str:
@@ -44,7 +48,10 @@ def file_hash(path: Path) -> str:
 def find_input(path: str, digest: str, folder: str | Path | None) -> Path:
     """The file with this content: where it was, or else under `folder` with the same name."""
     name = PureWindowsPath(path).name  # which splits at either kind of slash
-    places = Path(folder).expanduser().rglob(glob.escape(name)) if folder else [Path(path)]
+    # If the result has moved alone, its files may still be where the user stands.
+    parts = Path(path).parts
+    near = (Path(*parts[start:]) for start in range(len(parts)))
+    places = Path(folder).expanduser().rglob(glob.escape(name)) if folder else near
     files = [place for place in places if place.is_file()]
     for file in files:
         if file_hash(file) == digest:
@@ -85,6 +92,54 @@ def describe(
     }
 
 
+def made_in_format(manifest: Mapping[str, Any]) -> int:
+    """The format of the release that computed a result, however often it was saved since."""
+    return manifest.get("made_in_format", manifest["format_version"])
+
+
+def local_paths(manifest: Mapping[str, Any]) -> list[str]:
+    """The full paths in a manifest: its inputs, and such others as that of the answer store."""
+
+    def within(value: Any, key: str = "") -> Iterator[str]:
+        if isinstance(value, Mapping):
+            for name, item in value.items():
+                yield from within(item, name)
+        elif key == "store" and value:
+            yield value
+
+    found = {*manifest.get("inputs", ()), *within(manifest.get("study"))}
+    return sorted(path for path in found if Path(path).is_absolute())
+
+
+def replaced(text: str, changes: Mapping[str, str]) -> str:
+    """In one pass, and the longest first, since one path may begin another."""
+    pattern = "|".join(map(re.escape, sorted(changes, key=len, reverse=True)))
+    return re.sub(pattern, lambda found: changes[found[0]], text) if changes else text
+
+
+def with_paths(text: str, paths: Mapping[str, str]) -> str:
+    """JSON or TOML text with other paths."""
+
+    def quoted(path: str) -> str:
+        return json.dumps(path, ensure_ascii=False)[1:-1]
+
+    return replaced(text, {quoted(old): quoted(new) for old, new in paths.items()})
+
+
+def relative_path(path: str, folder: Path) -> str:
+    """The way from `folder` to a file, which never spells out the user's home folder."""
+    file, folder, home = Path(path).resolve(), folder.resolve(), Path.home().resolve()
+    if file.is_relative_to(home) and not folder.is_relative_to(home):
+        return f"~/{file.relative_to(home).as_posix()}"
+    same_drive = file.drive == folder.drive
+    return Path(os.path.relpath(file, folder)).as_posix() if same_drive else file.name
+
+
+def with_relative_paths(text: str, manifest: Mapping[str, Any], folder: Path) -> str:
+    """A study file's text, for saving in `folder`."""
+    return with_paths(text, {path: relative_path(path, folder) for path in local_paths(manifest)})
+
+
 def without_pacing(study: Mapping[str, Any]) -> dict[str, Any]:
     """A study's keys, less those that say how far and how fast its models are asked."""
 
@@ -101,6 +156,7 @@ def identity(manifest: Mapping[str, Any]) -> str:
     study = without_pacing(manifest["study"])
     parts = [manifest["command"], study, manifest["inputs"], manifest["objects"]]
     parts += [manifest["versions"]["normcascade"], manifest["bundled_data"]]
+    parts += [made_in_format(manifest)]
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
 
@@ -110,10 +166,14 @@ def _checksum(manifest: Mapping[str, Any]) -> str:
     return hashlib.sha256(json.dumps(rest).encode()).hexdigest()
 
 
-def write_manifest(folder: Path, manifest: Mapping[str, Any]) -> None:
-    manifest = {**manifest, "format_version": FORMAT_VERSION}
-    text = json.dumps(manifest | {"checksum": _checksum(manifest)}, indent=2, ensure_ascii=False)
-    (folder / MANIFEST).write_text(text + "\n", encoding="utf-8")
+def write_manifest(path: Path, manifest: Mapping[str, Any], folder: Path) -> None:
+    """`folder` is where the result will stand."""
+    paths = {file: HERE + relative_path(file, folder) for file in local_paths(manifest)}
+    formats = {"format_version": FORMAT_VERSION, "made_in_format": made_in_format(manifest)}
+    whole = json.dumps({**manifest, **formats}, ensure_ascii=False)
+    stored = json.loads(with_paths(whole, paths)) | {"paths": list(paths.values())}
+    text = json.dumps(stored | {"checksum": _checksum(stored)}, indent=2, ensure_ascii=False)
+    path.write_text(text + "\n", encoding="utf-8")
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
@@ -136,4 +196,8 @@ def read_manifest(folder: Path) -> dict[str, Any]:
         raise damaged
     if any(PureWindowsPath(file).name != file for file in manifest["tables"]):
         raise damaged  # saving would write outside the folder
-    return manifest
+    paths = {
+        file: os.path.normpath(folder.resolve() / Path(file.removeprefix(HERE)).expanduser())
+        for file in manifest.pop("paths", ())
+    }
+    return json.loads(with_paths(json.dumps(manifest, ensure_ascii=False), paths))

@@ -153,7 +153,8 @@ def _explain(model: type[BaseModel], fault: dict[str, Any]) -> str:
 
 
 def study_manifest(command: str, study: Study, objects: Iterable[str] = ()) -> dict[str, Any]:
-    return describe(command, study.model_dump(mode="json"), input_files(study), objects)
+    manifest = describe(command, study.model_dump(mode="json"), input_files(study), objects)
+    return manifest | {"given": tomllib.loads(study_toml(study))}
 
 
 def input_files(study: Study) -> list[Path]:

@@ -1,0 +1,107 @@
+"""The Python interface: each analysis, with a result that can be saved, shown and run again."""
+
+import json
+import warnings
+from collections.abc import Callable
+from functools import wraps
+from html import escape
+from pathlib import Path
+from typing import ParamSpec
+
+from ..scenarios.errors import InputError
+from .analyses.audit import audit as _audit
+from .analyses.compare import compare as _compare
+from .analyses.fit import fit as _fit
+from .analyses.policies import policies as _policies
+from .analyses.run import run as _run
+from .analyses.sweep import sweep as _sweep
+from .report import report_files, report_of
+from .report.page import Page
+from .results.folder import Destination
+from .results.manifest import find_input, made_in_format, with_paths
+from .results.result import REPORT, read_result
+from .results.result import Result as BareResult
+from .study.stored import upgraded
+from .survey.coding import code as _code
+from .survey.correcting import correct as _correct
+from .survey.score import score as _score
+from .survey.surveying import survey as _survey
+
+Arguments = ParamSpec("Arguments")
+
+
+class Result(BareResult):
+    """Each table is an attribute named for its file: `result.summary` is summary.csv.
+
+    `manifest` says what the result came from, and `notes` what its reader should know.
+    """
+
+    def __init__(self, result: BareResult) -> None:
+        vars(self).update(vars(result))
+
+    def _page(self) -> Page:
+        return report_of(self)
+
+    def _repr_html_(self) -> str | None:
+        if self.stored_report is None:
+            page = self._page().html()
+        elif not (page := self.stored_report.get(REPORT, b"").decode()):
+            return None
+        # A frame keeps the report's style apart from the notebook's.
+        return f'<iframe srcdoc="{escape(page)}" style="width:100%;height:45em;border:0"></iframe>'
+
+    def save(
+        self, folder: str | Path | None = None, *, report: bool = True, overwrite: bool = False
+    ) -> Path:
+        """Write the tables, manifest.json, methods.md and, with `report`, report.html."""
+        expected = () if folder else [*self.table_files, *self.manifest.get("texts", ())]
+        destination = Destination(folder, self.manifest, expected, overwrite=overwrite)
+        for sentence in destination.save(self, lambda at: report_files(self, at, report)):
+            warnings.warn(sentence, stacklevel=2)
+        return destination.folder
+
+    def rerun(self, inputs: str | Path | None = None) -> "Result":
+        """Compute the result again from its manifest, under the rules that it was made with.
+
+        If the study's files have moved, `inputs` is a folder that holds them, at any depth.
+        """
+        manifest, command = self.manifest, self.manifest["command"]
+        if objects := manifest["objects"]:
+            raise InputError(
+                f"A manifest cannot hold Python objects ({', '.join(objects)}). "
+                f"Call {command} with them again."
+            )
+        found = {
+            path: str(find_input(path, sha, inputs)) for path, sha in manifest["inputs"].items()
+        }
+        study = json.loads(with_paths(json.dumps(manifest["study"], ensure_ascii=False), found))
+        return _COMMANDS[command](**upgraded(study, command, made_in_format(manifest)))
+
+
+def load_result(folder: str | Path) -> Result:
+    """Reopen a saved result, unless it is damaged. It no longer depends on its folder."""
+    return Result(read_result(Path(folder).expanduser().absolute()))
+
+
+_COMMANDS: dict[str, Callable[..., Result]] = {}
+
+
+def _public(analysis: Callable[Arguments, BareResult]) -> Callable[Arguments, Result]:
+    @wraps(analysis, assigned=("__name__", "__qualname__", "__doc__"))
+    def command(*arguments: Arguments.args, **keys: Arguments.kwargs) -> Result:
+        return Result(analysis(*arguments, **keys))
+
+    _COMMANDS[analysis.__name__] = command
+    return command
+
+
+audit = _public(_audit)
+code = _public(_code)
+compare = _public(_compare)
+correct = _public(_correct)
+fit = _public(_fit)
+policies = _public(_policies)
+run = _public(_run)
+score = _public(_score)
+survey = _public(_survey)
+sweep = _public(_sweep)

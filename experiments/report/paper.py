@@ -1,0 +1,184 @@
+"""What a result gives to a paper: its methods with their references, and its main table."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from ...scenarios.errors import listing
+from ...scenarios.settings import flattened
+from ...scenarios.vocabulary import RECORDED_MODELS
+from ..results.folder import LATEX, METHODS
+from ..results.result import Result
+from ..study.setting import SETTINGS, supplied
+from .context import file_names, mixture, varied_keys
+from .summary import Summary
+
+REFERENCES = Path(__file__).parent / "templates" / "references.bib"
+NORMREACT = "NormReact (Rai et al. 2026)"
+_OFFICES = "gossip in six Hungarian work units (Estévez and Takács 2022)"
+_THREADS = "rumour threads on Twitter (Ma, Gao and Wong 2017)"
+# The keys of each setting that rest on others' data, and the data.
+OBSERVED = {
+    "village": {
+        "network.strong_degree network.weak_degree": (
+            "ties in 43 Indian villages (Banerjee et al. 2013)"
+        ),
+        "gossip.strong gossip.weak": _OFFICES,
+        "gossip.max_hops": "how far news went among students (Mobius, Phan and Szeidl 2015)",
+    },
+    "workplace": {"network.strong_degree network.weak_degree gossip.strong gossip.weak": _OFFICES},
+    "online": {"witnesses.stranger gossip.strong gossip.weak gossip.credence": _THREADS},
+}
+# How a paragraph cites each entry of the references.
+CITED_AS = {
+    "normcascade": "normcascade",
+    "rai2026": "Rai et al.",
+    "banerjee2013": "Banerjee et al.",
+    "estevez2022": "Estévez and Takács",
+    "ma2017": "Gao and Wong",
+    "mobius2015": "Phan and Szeidl",
+}
+_LATEX = {sign: f"\\{sign}" for sign in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",  # which, like a star, would be an option of the line break before it
+    "*": "{*}",
+    "−": "$-$",
+    "×": r"$\times$",
+    "≥": r"$\geq$",
+    "≤": r"$\leq$",
+    "–": "--",
+}
+
+
+def paper_files(result: Result, summary: Summary) -> dict[str, str]:
+    table = {LATEX: latex_table(result, summary)} if len(summary.table) else {}
+    return {METHODS: methods(result, summary), **table}
+
+
+def latex_table(result: Result, summary: Summary) -> str:
+    def text(cell: object) -> str:
+        words = re.sub(r"[\s\x00-\x1f\x7f]+", " ", file_names(result, str(cell)))
+        return words.translate(str.maketrans(_LATEX))
+
+    table, left = summary.table, summary.text_columns
+    head, *rows = (
+        " & ".join(map(text, row)) + r" \\" for row in (table.columns, *table.to_numpy(object))
+    )
+    columns = ("l" * left).ljust(table.shape[1], "r")
+    lines = [
+        r"% Needs \usepackage{booktabs,adjustbox}.",
+        r"\begin{table}",
+        r"\centering",
+        rf"\caption{{{text(summary.caption)}}}",
+        r"\begin{adjustbox}{max width=\linewidth}",
+        rf"\begin{{tabular}}{{{columns}}}",
+        *(r"\toprule", head, r"\midrule", *rows, r"\bottomrule"),
+        r"\end{tabular}",
+        r"\end{adjustbox}",
+        r"\end{table}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def methods(result: Result, summary: Summary) -> str:
+    manifest, version = result.manifest, result.manifest["versions"]["normcascade"]
+    seed = "" if manifest["seed"] is None else f", with the seed {manifest['seed']}"
+    sentences = [
+        f"We used the {manifest['command']} command of normcascade {version}{seed}.",
+        summary.methods,
+        *_society(result),
+        *data_sentences(result),
+    ]
+    paragraph = " ".join(file_names(result, " ".join(sentences)).split())
+    entries = REFERENCES.read_text(encoding="utf-8").replace("VERSION", version).split("\n\n")
+    cited = [
+        entry.strip()
+        for entry in entries
+        if CITED_AS[entry.partition("{")[2].partition(",")[0]] in paragraph
+    ]
+    # Markdown must not obey a name.
+    paragraph = re.sub(r"[\\`*<\[$]|(?<!\w)_|_(?!\w)", r"\\\g<0>", paragraph)
+    bibtex = "\n\n".join(cited)
+    return f"# Methods\n\n{paragraph}\n\n## References\n\n```bibtex\n{bibtex}\n```\n"
+
+
+def _settings(result: Result) -> list[str]:
+    """The bundled settings that were simulated."""
+    study, facts = result.manifest["study"], result.manifest["facts"]
+    if "share" not in study:
+        return []
+    if "setting" in varied_keys(result):
+        return [name for name in SETTINGS if name in str(study["sweep"]["vary"]["setting"]).lower()]
+    return [name for name in facts.get("settings", ()) if name in SETTINGS] or [study["setting"]]
+
+
+def _society(result: Result) -> Iterator[str]:
+    study, facts = result.manifest["study"], result.manifest["facts"]
+    if not (settings := _settings(result)):
+        return
+    if len(settings) > 1:
+        yield f"The societies followed its {listing(settings)} settings."
+    else:
+        yield f"The society followed its {settings[0]} setting."
+        yield from _rules(study, facts, varied_keys(result), result.manifest["objects"])
+    if "framing" not in varied_keys(result):
+        yield f"Reactions were answers to what people {study['framing']} do."
+    yield mixture(result, ())
+
+
+def _rules(
+    study: Mapping[str, Any], facts: Mapping[str, Any], varied: set[str], objects: list[str]
+) -> Iterator[str]:
+    """The rules that had one value."""
+    groups = {key.partition(".")[0] for key in varied}
+    if "network" not in groups and "network" in study:
+        network = study["network"]
+        is_own = network["file"] or "the network" in objects
+        people = facts.get("people") or (None if is_own else network["people"])
+        kind = "our own" if is_own else f"a generated {network['kind'].replace('_', '-')} one"
+        yield f"The network was {kind}{f', of {people:,} people' if people else ''}."
+    if "gossip" not in groups and "gossip" in study:
+        gossip = study["gossip"]
+        limit = f", for at most {gossip['max_hops']} tellings" if gossip["max_hops"] else ""
+        yield (
+            f"A person who gossiped told each close contact with probability {gossip['strong']:g} "
+            f"and each other contact with probability {gossip['weak']:g}, and news kept "
+            f"{100 * gossip['credence']:g}% of its credibility at each telling{limit}."
+        )
+
+
+def data_sentences(result: Result) -> Iterator[str]:
+    """Credit for the data that this result rests on, and for no other."""
+    manifest, study = result.manifest, result.manifest["study"]
+    given = dict(flattened(manifest.get("given", {})))
+    observed = []
+    for setting in _settings(result):
+        own = given | ({"network.file": "given"} if "the network" in manifest["objects"] else {})
+        # A key that was set to the setting's value, as in a rerun, still rests on its data.
+        usual = supplied(setting, {})
+        kept = supplied(setting, {k: v for k, v in own.items() if usual.get(k, ...) != v})
+        observed += [data for keys, data in OBSERVED[setting].items() if kept.keys() & keys.split()]
+    if observed:
+        yield f"The simulated society draws on data about {listing([*dict.fromkeys(observed)])}."
+    if ratings := study.get("ratings"):
+        yield f"People's reactions came from the ratings in {ratings}."
+    named = {**study, "named": manifest["facts"].get("minds")}
+    names = json.dumps(
+        [named.get(k) for k in ("minds", "baseline", "named", "answers", "fitted_on")]
+    )
+    recorded = any(re.search(rf'("|corrected:){re.escape(m)}"', names) for m in RECORDED_MODELS)
+    used = {
+        "people's ratings": not ratings,
+        "the recorded models' answers": recorded,
+        "the scenarios": study.get("scenarios") == "normreact",
+    }
+    if parts := [part for part, is_used in used.items() if is_used]:
+        sentence = f"{listing(parts)} came from {NORMREACT}, under CC BY-SA 4.0."
+        yield sentence[0].upper() + sentence[1:]
