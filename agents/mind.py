@@ -61,6 +61,12 @@ class ReactionTable:
     """[scenario, tie, level]: equally likely rates, of which each incident draws one per tie."""
     unanimous: bool = False
     """Whether one action is drawn per incident and tie, and everybody takes it."""
+    hearer_chances: NDArray[np.float64] | None = None
+    """Like `chances`, for those who only heard of the act, if they react otherwise."""
+
+    @property
+    def heard(self) -> NDArray[np.float64]:
+        return self.chances if self.hearer_chances is None else self.hearer_chances
 
 
 class Mind:
@@ -91,8 +97,9 @@ class Mind:
                 raise NotImplementedError(
                     f"{type(self).__name__} needs a decide(situation) method."
                 )
-            known[scenario, framing] = table.chances[0].tolist()
-        by_tie = known[scenario, framing][GENDERS.index(situation.violator_gender)]
+            known[scenario, framing] = table.chances[0].tolist(), table.heard[0].tolist()
+        by_gender = known[scenario, framing][situation.hop > 0]
+        by_tie = by_gender[GENDERS.index(situation.violator_gender)]
         return dict(zip(ACTIONS, by_tie[TIES.index(situation.tie)], strict=True))
 
     def decide_all(self, situations: Sequence[Situation]) -> Sequence[Choice | Reaction | None]:

@@ -1,182 +1,431 @@
-"""`audit`: which plain claims about a mind survive the settings and their plausible ranges."""
+"""`audit`: how far from people a model is in each kind of society, and what would overturn that."""
 
-from collections.abc import Collection, Mapping
-from typing import Any
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from math import ceil
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ...agents.answer_arrays import Floats
-from ...agents.human import CONTROLS, HUMAN
+from ...agents.corrected import CorrectedMind
+from ...agents.human import CONTROLS, HUMAN, HumanMind
+from ...agents.mind import Mind
+from ...agents.mind_names import CORRECTED, LISTED, is_surveyed
 from ...scenarios.errors import InputError
-from ...scenarios.vocabulary import ACTIONS, SANCTION_CODES, TIES
-from ..results.audit_words import GENDER
+from ...scenarios.scenario import Scenario
+from ...scenarios.settings import flattened, merged, nested
+from ...scenarios.vocabulary import ACTIONS, FRAMINGS, SANCTION_CODES, SANCTIONS, TIES
+from ...sim.network import Network
+from ..design.cache import minds_content, network_content, study_identity
+from ..design.designs import Point, ends
+from ..design.executor import evaluate
+from ..design.parameters import parameters
 from ..results.result import Result
-from ..study.key_kinds import key_value
-from ..study.minds import StudySource, make_minds
+from ..stats.estimate import Estimate, verdict
+from ..stats.resampling import FEW_SCENARIOS
+from ..study.costs import study_costs
+from ..study.file import load_study
+from ..study.keys import Study
+from ..study.minds import (
+    CheckedMinds,
+    StudyMinds,
+    StudyRequest,
+    StudySource,
+    is_live,
+    make_minds,
+    read_request,
+)
+from ..study.setting import OWN, SETTINGS, setting_parameters
 from ..survey.coding import code_tables
-from . import compare_fragility as fragility
-from .audit_claims import CLAIMS, FEWER, MORE, Reading, sides
-from .audit_correction import correction_tables, mind_chances
-from .audit_plan import AuditPlan, read_plan
-from .audit_side_runs import side_run_table
-from .audit_trial import Trial, written
-from .audit_verdicts import verdict_tables
-from .compare import cautions, study_facts, unread_keys
+from ..survey.correcting import CHANCE_LABELS, chance_table
+from ..survey.skill import correction_skill
 from .compare_report_runs import gist_table
+from .overturning import (
+    NOT_TESTED,
+    Predictions,
+    least_kind,
+    overturned_by,
+    written,
+)
+from .ratios import GENDER, HARM, TAKE_OFF, TOLERATED, PairedRuns
+from .surrogate import Surrogate, as_recorded, reaction_counts
 
-FIGURES = ["ratio", "ratio_low", "ratio_high", "mean"]
+SOCIETY_KEYS = {"network", "witnesses", "gossip"}
+VARIED = ("sanctions", HARM, "direct_sanctions", "reach")
+MEASURES = (*VARIED, TAKE_OFF, TOLERATED, GENDER)
+FIGURES = ["ratio", "ratio_low", "ratio_high", "mean", "verdict"]
+
+
+@dataclass(frozen=True, eq=False)
+class AuditPlan:
+    requests: dict[str, StudyRequest]
+    """By setting. They differ in their societies alone, so one set of minds serves them all."""
+    manifest: dict[str, Any]
 
 
 def audit(
-    study: StudySource = None, /, *, workers: int | None = None, report: bool = True, **keys: Any
+    study: StudySource = None,
+    /,
+    *,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    **keys: Any,
 ) -> Result:
-    """Test whether each mind can be trusted as a society, and correct it.
+    """Judge how far each mind is from people and what would overturn that, and correct it.
 
     The arguments are those of `compare`. The three bundled settings are covered, unless `setting`,
-    a network of your own, or a `study` with network, witness or gossip keys names one society.
-    `report=False` skips the bundled models' side runs.
+    a network, or any network, witness or gossip key describes one society.
     """
-    return run_audit(read_plan(study, keys), workers, report)
+    keys.pop("report", None)
+    return run_audit(read_plan(study, keys), workers, scheduler)
 
 
-def run_audit(plan: AuditPlan, workers: int | None, report: bool) -> Result:
+def read_plan(source: StudySource, keys: dict[str, Any]) -> AuditPlan:
+    request = read_request(source, keys)
+    study, manifest = request.study, request.manifest("audit")
+    if any(map(is_surveyed, study.minds)) and LISTED not in study.minds:  # before any is paid for
+        baseline, *others = CheckedMinds(request, control=False).names
+        if not others:
+            raise _nothing_to_audit(baseline)
+    if "setting" in study.model_fields_set:
+        return AuditPlan({study.setting: request}, manifest)
+    # On a rerun, a default written into the manifest would count as the user's choice.
+    kept = {key: value for key, value in manifest["study"].items() if key != "setting"}
+    if SOCIETY_KEYS & study.model_fields_set or request.network_is_given:
+        return AuditPlan({OWN: request}, manifest | {"study": kept})
+    supplied = {key.partition(".")[0] for name in SETTINGS for key in setting_parameters(name)}
+    given = dict(flattened(study.model_dump(mode="json", include=supplied, exclude_unset=True)))
+    kept = merged({key: kept[key] for key in kept if key not in supplied}, nested(given, Study))
+    requests = {name: replace(request, study=load_study(study, setting=name)) for name in SETTINGS}
+    return AuditPlan(requests, manifest | {"study": kept})
+
+
+def _nothing_to_audit(baseline: str) -> InputError:
+    return InputError(
+        f"{baseline} is the baseline, so there is nothing to audit it against. Give `ratings` "
+        f"for these scenarios, or another `baseline`, such as corrected:{baseline}."
+    )
+
+
+def audit_costs(plan: AuditPlan) -> str:
+    """What a dry run says. A survey is made once, and a live mind meets each setting once."""
     networks = {setting: request.network() for setting, request in plan.requests.items()}
-    request, network = next(zip(plan.requests.values(), networks.values(), strict=True))
-    minds = make_minds(request, network, modal=True)
-    names = _audited(list(minds.worlds(request.study, network)), request.study.minds)
-    trials: dict[str, Trial] = {}
-    for setting, own in plan.requests.items():
-        trials[setting] = Trial(own, networks[setting], minds, workers)
-        trials[setting].vary(names, setting)
-    first = next(iter(trials.values()))
-    held = {mind for world in first.runs.worlds.values() for mind in world.minds}
-    chances = {
-        name: mind_chances(trials.values(), mind)
-        for name, mind in minds.minds.items()
-        if name in names and mind in held
+    request, _, incidents = _dearest(plan.requests, networks)
+    return (
+        f"The audit covers: {', '.join(plan.requests)}. Varying the assumptions calls no model.\n"
+        + study_costs(request.study, incidents)
+    )
+
+
+def _dearest(
+    requests: Mapping[str, StudyRequest], networks: Mapping[str, Network]
+) -> tuple[StudyRequest, Network, int]:
+    """The largest society, with as many incidents as would stand for those of all."""
+    largest = max(requests, key=lambda setting: networks[setting].people)
+    decisions = sum(own.study.incidents * networks[name].people for name, own in requests.items())
+    return requests[largest], networks[largest], ceil(decisions / networks[largest].people)
+
+
+class Run(NamedTuple):
+    """Some minds in one setting, with some of its keys changed."""
+
+    setting: str
+    changes: Point
+    names: list[str]
+    measures: Sequence[str] = VARIED
+    doubles: bool = False
+    """Whether the population is also doubled, which tells a runaway."""
+
+
+class Ran(NamedTuple):
+    table: pd.DataFrame
+    reactions: list[tuple[str, Floats]]
+    """The `reaction_counts` of each mind that had to be asked."""
+    notes: list[str]
+
+
+@dataclass(eq=False)
+class Societies:
+    """The minds of an audit, and the societies in which they can be put."""
+
+    requests: Mapping[str, StudyRequest]
+    networks: Mapping[str, Network]
+    minds: StudyMinds
+
+    @staticmethod
+    def of(requests: Mapping[str, StudyRequest]) -> "Societies":
+        networks = {setting: request.network() for setting, request in requests.items()}
+        request, network, incidents = _dearest(requests, networks)
+        minds = make_minds(request, network, control=False, incidents=incidents)
+        offered = tuple(minds.registry.scenarios or minds.registry.ratings.scenarios)
+        return Societies(requests, networks, replace(minds, scenarios=offered, dropped=0))
+
+    @property
+    def study(self) -> Study:
+        return next(iter(self.requests.values())).study
+
+    @property
+    def names(self) -> list[str]:
+        """The baseline's comes first."""
+        return [*self.minds.minds, *[LISTED] * bool(self.minds.listed)]
+
+    def members(self, name: str) -> list[Mind]:
+        held = self.minds.listed.values() if name == LISTED else [self.minds.minds[name]]
+        return [self.minds.baseline, *held]
+
+    def at(self, setting: str, changes: Point) -> tuple[Study, Network]:
+        request = self.requests[setting]
+        study = load_study(request.study, **changes) if changes else request.study
+        if study.network == request.study.network:
+            return study, self.networks[setting]
+        return study, replace(request, study=study).network()
+
+    def groups(self, names: Iterable[str], study: Study) -> Iterator[StudyMinds]:
+        """Each mind meets all the scenarios that it and the baseline can, the most first."""
+        groups: dict[tuple[Scenario, ...], list[str]] = defaultdict(list)
+        for name in names:
+            met = self.minds.scenarios
+            for mind in self.members(name):
+                met = tuple(own for own in met if mind.covers(own, study.framing))
+            groups[met].append(name)
+        for met in sorted(filter(None, groups), key=len, reverse=True):
+            kept = [name for name in (self.names[0], *groups[met]) if name != LISTED]
+            listed = self.minds.listed if LISTED in groups[met] else {}
+            minds = {name: self.minds.minds[name] for name in kept}
+            yield replace(self.minds, scenarios=met, minds=minds, listed=listed)
+
+    def predictions(self, setting: str) -> Predictions:
+        (study, network), pairs = self.at(setting, {}), {}
+        for minds in self.groups(self.names, study):
+            worlds = minds.worlds(study, network)
+            pairs = {name: (own, worlds[self.names[0]]) for name, own in worlds.items()} | pairs
+        return Predictions(pairs, partial(self.at, setting))
+
+    def with_surrogates(self, surrogates: Mapping[str, Mind], live_only: bool) -> "Societies":
+        def swapped(minds: Mapping[str, Mind]) -> dict[str, Mind]:
+            return {
+                name: surrogates.get(mind.label, mind) if is_live(mind) or not live_only else mind
+                for name, mind in minds.items()
+            }
+
+        minds = replace(self.minds, minds=swapped(self.minds.minds))
+        return replace(self, minds=replace(minds, listed=swapped(self.minds.listed)))
+
+    def simulate(self, run: Run, threads: int | None) -> Ran:
+        study, network = self.at(run.setting, run.changes)
+        doubles = run.doubles and not self.requests[run.setting].network_is_given
+        tables, reactions, notes = [], [], []
+        for minds in self.groups(run.names, study):
+            runs = PairedRuns(study, minds.worlds(study, network), threads)
+            table = runs.ratios(run.measures, doubling=minds if doubles else None)
+            met = min(len(minds.scenarios), study.incidents)
+            tables.append(table.assign(scenarios=met, runaway=table.get("runaway", False)))
+            notes += runs.worlds[runs.baseline].notes
+            for own in () if run.changes else runs.replayed.values():
+                reactions += reaction_counts(own.world, own.outcomes, self.minds.scenarios)
+        table = pd.concat(tables or [pd.DataFrame(columns=["mind", "outcome", *FIGURES])])
+        table = table.assign(setting=run.setting, changes=written(run.changes))
+        return Ran(table.drop_duplicates(["mind", "outcome"]), reactions, notes)
+
+    def identities(self) -> Callable[[Run], str | None]:
+        """A name for all that a run rests on, so that an interrupted audit resumes."""
+        framed = (self.study.model_copy(update={"framing": own}) for own in FRAMINGS)
+        minds = [minds_content(study, self.minds) for study in framed]
+        names = {
+            setting: study_identity(own.study, *minds, network_content(self.networks[setting]))
+            for setting, own in self.requests.items()
+        }
+        return lambda run: names[run.setting] and f"audit {names[run.setting]} {run!r}"
+
+    def figures(self, ran: Iterable[Ran]) -> pd.DataFrame:
+        """The runs' tables in one. A survey that could stop early has its intervals widened."""
+        table = pd.concat([own.table for own in ran], ignore_index=True)
+        for name, mind in self.minds.minds.items():
+            own = table["mind"] == name
+            if (factor := getattr(mind, "widening", 1)) != 1:
+                for end in ("ratio_low", "ratio_high"):
+                    wider = table["ratio"] * (table[end] / table["ratio"]) ** factor
+                    table.loc[own, end] = wider.fillna(table[end])
+                ratios = map(Estimate, *Estimate.from_columns(table, "ratio"))
+                found = [verdict(ratio, self.study.margin) for ratio in ratios]
+                table.loc[own & (table["verdict"] != found), "verdict"] = "unclear"
+            if not getattr(mind, "both_genders", True):
+                table = table[~own | (table["outcome"] != GENDER)]
+        return table.replace({"outcome": {GENDER: "male_to_female"}}).reset_index(drop=True)
+
+
+def sanction_ratios(plan: AuditPlan, mind: Mind) -> dict[str, Estimate]:
+    """By setting, what audit.csv would say of a mind's sanctions."""
+    alone = {"minds": (mind.label,)}
+    requests = {
+        setting: replace(
+            own, study=own.study.model_copy(update=alone), own_minds={mind.label: mind}
+        )
+        for setting, own in plan.requests.items()
     }
-    notes = [*network.notes, *minds.notes(), *unread_keys(request.study)]
-    for setting, trial in trials.items():
-        notes += cautions(trial.runs) + [f"{setting}: {note}" for note in trial.notes]
+    societies = Societies.of(requests)
+    runs = (Run(setting, {}, [mind.label], ["sanctions"]) for setting in requests)
+    table = societies.figures(societies.simulate(run, None) for run in runs)
+    rows = table[table["mind"] == mind.label].to_dict("records")
+    return {row["setting"]: Estimate.from_columns(row, "ratio") for row in rows}
+
+
+def run_audit(plan: AuditPlan, workers: int | None = None, scheduler: str | None = None) -> Result:
+    societies = Societies.of(plan.requests)
+    study, minds, (baseline, *names) = societies.study, societies.minds, societies.names
+    is_placebo = baseline == HUMAN and HUMAN in map(str.lower, study.minds)
+    if not (names or is_placebo):
+        raise _nothing_to_audit(baseline)
+    run = partial(evaluate, identity=societies.identities(), workers=workers, scheduler=scheduler)
+    own = [Run(setting, {}, societies.names, MEASURES, True) for setting in plan.requests]
+    ran = run(societies.simulate, own, label="Simulating each setting")
+    figures = societies.figures(ran)
+    if is_placebo:  # people are the same as people, wherever there is an interval to say so
+        figures.loc[figures["mind"] == HUMAN, "verdict"] = "unclear"
+        figures.loc[figures.eval("mind == 'human' and ratio_low == 1"), "verdict"] = "same"
+
+    surrogates = Surrogate.each([pair for one in ran for pair in one.reactions], minds.scenarios)
+    free, tabled = (societies.with_surrogates(surrogates, live_only) for live_only in (True, False))
+    live = [name for name in names if any(map(is_live, societies.members(name)))]
+    sanctions = figures[(figures["outcome"] == "sanctions") & (figures["mind"] != baseline)]
+    design, causes, assumptions = [], {}, []
+    for setting, request in plan.requests.items():
+        formula, rows = tabled.predictions(setting), sanctions[sanctions["setting"] == setting]
+        assumed = parameters(request.study, "compare", generated=request.graph is None)
+        design += _design(setting, study, rows, ends(assumed), formula, live)
+        causes[setting] = formula.causes(rows, study.margin).assign(setting=setting)
+        assumptions += [{"setting": setting, **vars(own)} for own in assumed.values()]
+    ranges = free.figures(run(free.simulate, design, label="Trying other assumptions"))
+    figures, ranges = _judged(figures, ranges[ranges["mind"] != baseline])
+
+    notes = [*next(iter(societies.networks.values())).notes, *minds.notes()]
+    notes += [note for one in ran for note in one.notes]
     notes += [
-        f"{mind.label} was asked only at each setting's own values. Over the ranges a table of "
-        "those reactions stood in for it, which ignores what others have done."
-        for mind in first.stand_ins
+        f"{name} was asked only at each setting's own values, and under one question. For other "
+        "assumptions a table of those reactions was used, which ignores what others have done."
+        for name in live
     ]
-    if first.gauge.sampled:
+    if (fewest := figures["scenarios"].min()) < FEW_SCENARIOS:
         notes.append(
-            "Chances taken from a few samples of a model are more extreme than its own. Their "
-            "intervals reach to an extrapolation to endless samples; more samples narrow them."
+            f"A verdict of `same` needs {FEW_SCENARIOS} scenarios and as many incidents, and here "
+            f"there were only {fewest}."
         )
     tables = {
-        "audit.csv": _figure_table(trials),
-        **verdict_tables(trials, names),
-        **correction_tables(trials, chances, notes),
-        "ranges.csv": _range_table(trials, names),
-        "assumptions.csv": _assumption_table(trials),
-        "fragility.csv": _fragility_table(trials, names),
-        "strays.csv": _stray_table(trials.values(), chances),
-        **code_tables(minds.minds.values()),
+        "audit.csv": figures,
+        "ranges.csv": ranges,
+        "causes.csv": pd.concat(causes.values()).set_index(["mind", "setting"]).reset_index(),
+        "assumptions.csv": pd.DataFrame(assumptions)
+        .drop(columns="levels")
+        .astype(dict.fromkeys(["value", "low", "high"], float)),
+        "strays.csv": _stray_table(tabled, names),
+        **_correction_tables(tabled, notes),
+        **code_tables([*minds.minds.values(), *minds.listed.values()]),
     }
-    if report:
-        tables["side_runs.csv"] = side_run_table(trials, names)
-    facts = study_facts(first.runs, minds) | {
+    facts = {
+        "baseline": baseline,
+        "scenarios": int(figures["scenarios"].max()),
+        "weights": {action.value: getattr(study.weights, action) for action in SANCTIONS},
         "settings": {
             setting: {
-                "people": trial.network.people,
-                "incidents": trial.study.incidents,
-                "range_incidents": trial.range_incidents,
-                "pile_on": trial.study.pile_on,
+                "people": societies.networks[setting].people,
+                "incidents": own.study.incidents,
+                "pile_on": own.study.pile_on,
+                "doubled": not own.network_is_given,
             }
-            for setting, trial in trials.items()
-        }
+            for setting, own in plan.requests.items()
+        },
     }
+    if isinstance(minds.baseline, HumanMind):
+        facts["raters"] = minds.baseline.ratings.source
     return Result(plan.manifest, tables, notes, facts)
 
 
-def _audited(societies: list[str], asked: Collection[str]) -> list[str]:
-    """The baseline and the controls get verdicts only if they were asked for."""
-    named = {name.lower() for name in asked}
-    baseline, *others = societies
-    names = [baseline] if baseline == HUMAN and HUMAN in named else []
-    names += [name for name in others if name not in CONTROLS or name in named]
-    if not names:
-        raise InputError(
-            f"{baseline} is the baseline, so there is nothing to audit it against. Give `ratings` "
-            f"for these scenarios, or another `baseline`, such as corrected:{baseline}."
-        )
-    return names
+def _design(
+    setting: str,
+    study: Study,
+    sanctions: pd.DataFrame,
+    ends: Sequence[Point],
+    formula: Predictions,
+    live: Sequence[str],
+) -> list[Run]:
+    """The other question for every mind, and for each verdict its least kind points."""
+    other = {"framing": next(own.value for own in FRAMINGS if own != study.framing)}
+    runs = {"other": Run(setting, other, [name for name in sanctions["mind"] if name not in live])}
+    for row in sanctions[sanctions["verdict"] != "unclear"].to_dict("records"):
+        ratio, name = Estimate.from_columns(row, "ratio"), row["mind"]
+        for point in least_kind(ratio, study.margin, ends, partial(formula.ratio, name)):
+            runs.setdefault(written(point), Run(setting, point, [])).names.append(name)
+    return [*runs.values(), *[Run(setting, {}, list(live), doubles=True)] * bool(live)]
 
 
-def _figures(reading: Reading) -> list[float]:
-    return [getattr(reading, name) for name in FIGURES]
+def _judged(figures: pd.DataFrame, ranges: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """audit.csv and ranges.csv. A run without changes is a live mind's surrogate, which speaks
+    only where it earns the mind's own verdict."""
+    keys = ["mind", "setting", "outcome"]
+    control = figures[keys].merge(ranges[ranges["changes"] == ""], "left", on=keys)
+    differs = control["verdict"].notna() & (control["verdict"] != figures["verdict"])
+    ranges = ranges[ranges["changes"] != ""].merge(figures.loc[~differs, keys])
+    figures = figures.assign(overturned_by=overturned_by(figures, ranges))
+    figures["runaway"] = figures["runaway"].eq(True) | (control.get("runaway", differs) & ~differs)
+    figures.loc[differs, "overturned_by"] = NOT_TESTED
+    order = {name: place for place, name in enumerate(figures["mind"].unique())}
+    figures, ranges = (
+        table.sort_values("mind", key=lambda names: names.map(order), kind="stable")
+        .astype(dict.fromkeys(FIGURES[:-1], float))
+        .reset_index(drop=True)
+        for table in (figures, ranges)
+    )
+    return (
+        figures[[*keys, *FIGURES, "runaway", "overturned_by", "scenarios"]],
+        ranges[[*keys, "changes", *FIGURES]],
+    )
 
 
-def _figure_table(trials: Mapping[str, Trial]) -> pd.DataFrame:
-    """audit.csv: the baseline, the controls and the minds at each setting's own values."""
-    first = next(iter(trials.values()))
-    rows = [
-        (name, setting, outcome, *_figures(trial.own[name, outcome]))
-        for name in first.runs.worlds
-        for setting, trial in trials.items()
-        for outcome in CLAIMS
-        if (name, outcome) in trial.own
-    ]
-    return pd.DataFrame(rows, columns=["mind", "setting", "outcome", *FIGURES])
-
-
-def _range_table(trials: Mapping[str, Trial], names: Collection[str]) -> pd.DataFrame:
-    """ranges.csv: every other run."""
-    rows = [
-        (name, setting, outcome, written(changes), *_figures(reading))
-        for name in names
-        for setting, trial in trials.items()
-        for outcome in CLAIMS
-        for changes, reading in trial.readings(name, outcome).items()
-    ]
-    return pd.DataFrame(rows, columns=["mind", "setting", "outcome", "changes", *FIGURES])
-
-
-def _assumption_table(trials: Mapping[str, Trial]) -> pd.DataFrame:
-    rows = [
-        (setting, key, own.words, key_value(trial.study, key), own.low, own.high, own.status)
-        for setting, trial in trials.items()
-        for key, own in trial.assumptions.items()
-    ]
-    columns = ["setting", "key", "words", "value", "low", "high", "standing"]
-    return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(columns[3:6], float))
-
-
-def _fragility_table(trials: Mapping[str, Trial], names: Collection[str]) -> pd.DataFrame:
-    """fragility.csv: for each clear difference at a setting's own values."""
-    rows = []
-    for setting, trial in trials.items():
-        runs, complete = trial.runs, trial.runs.complete()
-        for name in (name for name in names if name in complete):
-            tops, bottoms = sides(*(trial.gauge.values(runs, n)[0] for n in (name, trial.baseline)))
-            for outcome, top, bottom in zip(CLAIMS, tops.T, bottoms.T, strict=True):
-                reading = trial.own.get((name, outcome))
-                if reading and (reading.shows(MORE) or reading.shows(FEWER)):
-                    found = fragility.fragility(runs, name, top, bottom, outcome != GENDER)
-                    rows.append((name, setting, outcome, reading.ratio, *found.values()))
-    return pd.DataFrame(rows, columns=["mind", "setting", "outcome", "ratio", *fragility.COLUMNS])
-
-
-def _stray_table(trials: Collection[Trial], chances: Mapping[str, Floats]) -> pd.DataFrame:
+def _stray_table(societies: Societies, names: Sequence[str]) -> pd.DataFrame:
     """strays.csv: each scenario's chance of a sanction, over ties and genders, under the mind and
     the baseline, with the mind's likeliest action at each tie. The widest gaps come first."""
-    minds, rows = next(iter(trials)).minds, []
-    gists = gist_table(minds.scenarios).to_numpy()
-    usual = mind_chances(trials, minds.baseline)[..., SANCTION_CODES].sum(axis=-1).mean(axis=(1, 2))
-    for name, own in chances.items():
-        rates = own[..., SANCTION_CODES].sum(axis=-1).mean(axis=(1, 2))
-        likeliest = np.array([action.value for action in ACTIONS])[own.sum(axis=1).argmax(axis=-1)]
-        gaps = np.abs(rates - usual)
-        rows += [
-            (name, *gists[at], rates[at], usual[at], *likeliest[at])
-            for at in np.argsort(-gaps, kind="stable")
-            if gaps[at] > 0
-        ]
-    ties = [tie.value for tie in TIES]
-    return pd.DataFrame(rows, columns=["mind", "scenario", "gist", "chance", "baseline", *ties])
+    rows, framing = [], societies.study.framing
+    for minds in societies.groups(names, societies.study):
+        gists = gist_table(minds.scenarios).to_numpy()
+        tables = {name: mind.table(minds.scenarios, framing) for name, mind in minds.minds.items()}
+        chances = {name: table.chances.mean(axis=1) for name, table in tables.items() if table}
+        rates = {name: own[..., SANCTION_CODES].sum(-1).mean(1) for name, own in chances.items()}
+        for name, own in rates.items():
+            usual, likeliest = (
+                rates[societies.names[0]],
+                np.array(ACTIONS)[chances[name].argmax(-1)],
+            )
+            gaps = np.abs(own - usual)
+            order = np.argsort(-gaps, kind="stable")[: np.count_nonzero(gaps)]
+            rows += [(name, *gists[at], own[at], usual[at], *likeliest[at]) for at in order]
+    return pd.DataFrame(
+        rows, columns=["mind", "scenario", "gist", "chance", "baseline", *map(str, TIES)]
+    )
+
+
+def _correction_tables(societies: Societies, notes: list[str]) -> dict[str, pd.DataFrame]:
+    """chances.csv, and corrections.csv with the skill of those fitted here. Adds to `notes`."""
+    minds, study, chances, skills = societies.minds, societies.study, {}, []
+    for name, mind in minds.minds.items():
+        is_corrected = isinstance(mind, CorrectedMind)
+        if not is_corrected and (name in (HUMAN, *CONTROLS) or CORRECTED + name in minds.minds):
+            continue
+        try:
+            if not is_corrected:
+                recorded = as_recorded(mind, minds.scenarios, study.framing)
+                mind = CorrectedMind(recorded, minds.registry.ratings)
+                skill = correction_skill(mind, study.framing, study.seed)
+                skills.append({"mind": name, **skill.columns()})
+            covered = [own for own in minds.scenarios if mind.covers(own, study.framing)]
+            chances[name] = chance_table(mind, covered, study.framing)
+        except InputError as error:
+            notes.append(str(error))
+    none = pd.DataFrame(columns=[*CHANCE_LABELS, "chance"])
+    return {
+        "chances.csv": pd.concat(chances.values(), ignore_index=True) if chances else none,
+        "corrections.csv": pd.DataFrame(skills or {"mind": [], "skill": [], "helps": []}),
+    }

@@ -127,11 +127,13 @@ def reproduction_number(hearers: Floats, mixing: Mixing) -> Floats:
     return np.abs(np.linalg.eigvals(np.nan_to_num(between))).max(axis=-1).mean(axis=-1)
 
 
-def world_chances(world: World) -> Floats:
-    """[scenario, gender, tie, action]: the mean over its people, or NaN if some must be asked."""
+def world_chances(world: World, heard: bool = False) -> Floats:
+    """[scenario, gender, tie, action]: the mean over its people, as witnesses or as those who
+    `heard`. NaN if some must be asked."""
     shares = np.bincount(world.mind_of, minlength=len(world.minds)) / len(world.mind_of)
     unknown = np.full((len(world.scenarios), 2, len(TIES), len(ACTIONS)), np.nan)
-    return np.tensordot(shares, [table.chances if table else unknown for table in world.tables], 1)
+    each = [(own.heard if heard else own.chances) if own else unknown for own in world.tables]
+    return np.tensordot(shares, each, 1)
 
 
 @lru_cache(maxsize=4)

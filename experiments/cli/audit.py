@@ -13,16 +13,13 @@ def command(
     dry_run: options.DryRun = False,
 ) -> None:
     """Start here: can a model be trusted as a society, and how would you correct it?"""
-    from ..analyses.audit import run_audit
-    from ..analyses.audit_plan import audit_costs, read_plan
-    from ..report.audit_text import print_audit
+    from ..analyses.audit import audit_costs, read_plan, run_audit
     from ._delivery import deliver
 
     plan = read_plan(study, options.study_keys(sets, minds=minds, seed=seed))
     deliver(
         plan.manifest,
-        lambda: run_audit(plan, workers, report=not no_report),
-        print_audit,
+        lambda: run_audit(plan, workers),
         out=out,
         report=not no_report,
         overwrite=overwrite,

@@ -1,235 +1,439 @@
-"""The report of an audit."""
+"""The report of an audit: each model's verdicts, what would overturn them, and why they arise."""
 
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from math import isinf, isnan
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
-from ...agents.human import CONTROLS
-from ...scenarios.vocabulary import TIES
-from ..results.audit_words import PILE_ONS, THROUGHOUT
+from ...scenarios.vocabulary import RECORDED_MODELS, TIES
 from ..results.result import Result
-from . import audit_text as text
-from .audit_figures import ratios_figure
-from .audit_text import rows_of, setting_names
-from .compare_text import (
-    ACTORS,
-    baseline_name,
-    control_meanings,
-    gist_credit,
-    ratio_text,
-    scenario_name,
-)
 from .page import Page
-from .wording import MISSING, listing, number, percent, ratio_range, spoken
+from .summary import STUDY, Step, Summary
+from .wording import MISSING, least_to_most, listing, number, ratio_range, spoken, with_interval
 
-STRAYS_SHOWN, MOST_STRAYS = 12, 8  # in all, and for one mind
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+PLACES = {"workplace": "at work", "village": "in a village", "online": "online"}
+BY_HARM, NOT_TESTED = "weighted by harm", "ranges not tested"
+MOST_LINES, STRAYS_SHOWN = 6, 12
+# Computed from the data of Herrmann, Thöni and Gächter (2008), doi:10.5061/dryad.87301.
+CITIES = (
+    "For context, students in 16 cities punished those who gave less in a public-goods game 0.68 "
+    "to 1.04 times as often as those in Boston (our count on the data of Herrmann, Thöni and "
+    "Gächter 2008). That was a laboratory game, and sets no bound."
+)
+
+
+class Audit:
+    """An audit's tables, by mind and setting."""
+
+    def __init__(self, result: Result) -> None:
+        self.result, self.facts = result, result.manifest["facts"]
+        self.baseline, self.settings = self.facts["baseline"], list(self.facts["settings"])
+        self.them = "people" if self.baseline == "human" else self.baseline
+        self.margin, self.framing = (result.manifest["study"][k] for k in ("margin", "framing"))
+        self.other = "should" if self.framing == "would" else "would"
+        rows: list[Any] = list(result.audit.itertuples())
+        self.rows = {(row.mind, row.setting, row.outcome): row for row in rows}
+        judged = [row.mind for row in rows if row.verdict]
+        self.minds: list[str] = list(dict.fromkeys([*self.facts.get("own", ()), *judged]))
+        self.leading: list[str] = self.facts.get("own") or self.minds
+
+    def sanctions(self, mind: str) -> list[Any]:
+        return [self.rows[mind, setting, "sanctions"] for setting in self.settings]
+
+    def where(self, rows: Sequence[Any]) -> str:
+        if len(rows) == len(self.settings) > 1:
+            return "everywhere"
+        return listing([PLACES.get(row.setting, "in your society") for row in rows])
+
+    def spread(self, mind: str, setting: str) -> tuple[str, str]:
+        """The share of incidents that take off, and of the society that the mean one reaches."""
+        take_off, reach = (self.rows[mind, setting, own].mean for own in ("take_off", "reach"))
+        return _share(take_off), _share(reach / self.facts["settings"][setting]["people"])
+
+    def by_setting(self, cell: Callable[[str, str], str], baseline: bool = False) -> pd.DataFrame:
+        minds = dict.fromkeys([*self.minds, *[self.baseline] * baseline])
+        rows = [
+            (self.them if mind == self.baseline else mind, *(cell(mind, s) for s in self.settings))
+            for mind in minds
+        ]
+        heads = (own if own in PLACES else "your society" for own in self.settings)
+        return pd.DataFrame(rows, columns=["model", *heads])
+
+
+def _share(share: float) -> str:
+    return MISSING if isnan(share) else "under 1%" if 0 < share < 0.005 else f"{share:.0%}"
+
+
+def _ratio(row: Any) -> str:
+    return "not tested" if row is None else with_interval(row.ratio, row.ratio_low, row.ratio_high)
+
+
+def _judged(row: Any) -> str:
+    if row is None:
+        return "not tested"
+    return f"{row.verdict}, runs away" if row.runaway else f"{row.verdict}\n{_ratio(row)}"
+
+
+def summary(result: Result) -> Summary:
+    audit = Audit(result)
+    leading, them = audit.leading, audit.them
+    answer = [_verdicts(audit, mind) for mind in leading[:MOST_LINES]]
+    answer += [f"The table has {len(leading) - MOST_LINES} more."] * (len(leading) > MOST_LINES)
+    answer += filter(None, _details(audit, leading[0]) if len(leading) == 1 else [_tally(audit)])
+    running = {row.setting for mind in audit.minds for row in audit.sanctions(mind) if row.runaway}
+
+    def cell(mind: str, setting: str) -> str:
+        row, spread = audit.rows[mind, setting, "sanctions"], audit.spread(mind, setting)
+        spread = "{} take off, reach {}".format(*spread)
+        if mind == audit.baseline:
+            return spread if setting in running else f"{number(row.mean)} sanctions"
+        return f"runs away: {spread}" if row.runaway else _ratio(row)
+
+    return Summary(
+        f"How far from {them} {f'is {leading[0]}' if len(leading) == 1 else 'are these models'}?",
+        answer,
+        audit.by_setting(cell, baseline=True),
+        f"Sanctions for one wrongdoing, gossip included, relative to {them} (95% interval)",
+        list(_steps(audit)),
+        f"Each model's sanctions were divided by the baseline's on the same incidents, "
+        f"{listing([PLACES.get(own, 'in one society') for own in audit.settings])}. A model was "
+        f"said to differ if the 95% interval lay wholly beyond {audit.margin:.0%} either side of "
+        "1, and to be the same if it lay wholly within. Each verdict was tested again with "
+        f"sanctions weighted by harm, with answers on what people {audit.other} do where there "
+        "were any, and at the ends of the assumptions' ranges that a mean-field formula found "
+        "least favourable to it.",
+    )
+
+
+def _verdicts(audit: Audit, mind: str) -> str:
+    """A model's verdicts in one line, with their sizes."""
+    rows, clauses, them = audit.sanctions(mind), [], audit.them
+    ways = {row.verdict for row in rows} & {"more", "fewer"}
+    for verdict in ("more", "fewer", "same", "unclear"):
+        if not (own := [row for row in rows if row.verdict == verdict and not row.runaway]):
+            continue
+        sizes = ratio_range(row.ratio for row in own)
+        word = "more" if verdict == "more" else "less"
+        if verdict == "same":
+            said = f"is within {audit.margin:.0%} of {them} {audit.where(own)}"
+        elif verdict == "unclear":
+            said = f"has no clear verdict {audit.where(own)}"
+        elif all(row.ratio == 0 for row in own):
+            said = f"never sanctions {audit.where(own)}".replace("everywhere", "anywhere")
+        elif clauses:
+            said = f"{word} {audit.where(own)}"
+        elif sizes and verdict == "more" and len(ways) == 1:
+            said = f"sanctions {sizes} times as much as {them} {audit.where(own)}"
+        else:
+            size = f" ({sizes} times)" * bool(sizes and len(ways) == 1)
+            said = f"sanctions {word} than {them} {audit.where(own)}{size}"
+        clauses.append(said)
+    if running := [row for row in rows if row.runaway]:
+        fewer = all(row.ratio < 1 for row in running)
+        said = f"stays calm where {them} run away," if fewer else "runs away"
+        clauses.append(f"{said} {audit.where(running)}")
+    opening = f"{mind} errs both ways: it" if len(ways) == 2 else mind
+    return f"{opening} {', and '.join(clauses)}."
+
+
+def _clear(audit: Audit, minds: Sequence[str]) -> list[Any]:
+    rows = (row for mind in minds if mind != audit.baseline for row in audit.sanctions(mind))
+    return [row for row in rows if row.verdict != "unclear"]
+
+
+def _tally(audit: Audit) -> str:
+    if not (causes := [row.overturned_by for row in _clear(audit, audit.leading)]):
+        return ""
+    counts = {
+        "sanctions are weighted by harm": sum(BY_HARM in own for own in causes),
+        f"the question is what people {audit.other} do": sum("framing=" in own for own in causes),
+        "the society's assumptions change": sum("." in own for own in causes),
+    }
+    falls = [f"{count} if {words}" for words, count in counts.items() if count]
+    held = f"Of {len(causes)} clear verdicts, {causes.count('')} survived every test"
+    return f"{held}. Others fall: {listing(falls)}." if falls else f"{held}."
+
+
+def _details(audit: Audit, mind: str) -> Iterator[str]:
+    """What there is room to say when the audit is about one model."""
+    rows = _clear(audit, [mind])
+    for row in (row for row in audit.sanctions(mind) if row.runaway):
+        own, usual = (audit.spread(name, row.setting) for name in (mind, audit.baseline))
+        yield (
+            f"{audit.where([row]).capitalize()}, {own[0]} of its cascades take off and word "
+            f"reaches {own[1]} of the society, against {usual[0]} and {usual[1]} for {audit.them}."
+        )
+    by_cause: dict[str, list[Any]] = {}
+    for row in rows:
+        by_cause.setdefault(listing(_overturning(audit, row, most=1)), []).append(row)
+    for cause, own in by_cause.items():
+        fate = f"is overturned by {cause}" if cause else "survived every test"
+        yield f"The verdict {audit.where(own)} {fate}.".replace(
+            f"is overturned by {NOT_TESTED}", "could not be tested under other assumptions"
+        )
+
+
+def _overturning(audit: Audit, row: Any, most: int = 9) -> list[str]:
+    """A row's `overturned_by` in words, with at most so many assumptions."""
+    words = dict(audit.result.assumptions[["key", "words"]].to_numpy())
+    fixed = {
+        BY_HARM: "weighting by harm",
+        f"framing={audit.other}": f"asking what people {audit.other} do",
+        NOT_TESTED: NOT_TESTED,
+    }
+    causes = list(filter(None, row.overturned_by.split("; ")))
+    assumed = [[one.split("=") for one in own.split(", ")] for own in causes if own not in fixed]
+    return [fixed[own] for own in causes if own in fixed] + [
+        f"{len(changes)} assumptions at their extremes together"
+        if len(changes) > min(most, 2)
+        else " with ".join(f"setting {words[key]} to {value}" for key, value in changes)
+        for changes in assumed[:most]
+    ]
+
+
+def _steps(audit: Audit) -> Iterator[Step]:
+    result, named = audit.result, audit.result.manifest["study"]["minds"]
+    verdicts = {row.verdict for mind in audit.leading for row in audit.sanctions(mind)}
+    helps = dict(result.corrections[["mind", "helps"]].to_numpy())
+    differing = {row.mind for row in _clear(audit, audit.leading) if row.verdict != "same"}
+    mind = min(audit.leading, key=lambda mind: (mind not in differing, not helps.get(mind)))
+    if verdicts == {"same"}:
+        yield Step("No correction is needed for the number of sanctions.")
+    elif helps.get(mind) and mind in RECORDED_MODELS and mind in named:
+        yield Step("To use a corrected model", "compare", STUDY, "--minds", f"corrected:{mind}")
+    elif helps.get(mind):
+        yield Step("Simulate with the corrected chances in chances.csv, not with the model's own.")
+    elif mind in helps:
+        purpose = "Its answers are not shown to predict people. To use people's flat rates instead"
+        yield Step(purpose, "compare", STUDY, "--minds", "human-flat")
+    elif "unclear" in verdicts:
+        yield Step("For a clearer verdict, use more scenarios, answers or incidents.")
 
 
 def build(result: Result) -> Page:
-    minds, them = list(result.findings["mind"].unique()), baseline_name(result)
-    title = f"Can {minds[0] if len(minds) == 1 else 'these minds'} be trusted as a society?"
-    varied = ["setting"] * (len(setting_names(result)) > 1)
-    page = Page(result, title, text.finding(result), varied)
-    page.text(
-        "A mind is whatever decides how people react. Each was put in a society where somebody "
-        "breaks a norm, others see it, and word "
-        f"spreads. It met the same acts and luck as {them} did: {text.coverage(result)}. A "
-        "sanction is gossip, or one of the four that reach the violator: avoiding, reprimanding, "
-        "confronting physically or reporting them. A claim holds throughout if its 95% interval "
-        "bears it out in every one of those runs."
+    audit = Audit(result)
+    page = Page(result, summary(result), varied=["setting"] * (len(audit.settings) > 1))
+    running = "A hollow mark runs away: that ratio changes with the size of the population. "
+    page.figure(
+        "audit",
+        _figure(audit),
+        f"Lines are 95% intervals, and the grey band is within {audit.margin:.0%} of {audit.them}. "
+        + running * any(row.runaway for mind in audit.minds for row in audit.sanctions(mind)),
     )
-    verdicts = text.verdict_table(result)
-    page.table(verdicts, text.verdict_key(verdicts), text_columns=6)
-    _figures(page, result, them)
-    _strays(page, result, minds, them)
-    _what_to_do(page, result, them)
-    _conditions(page, result)
-    _fragility(page, result)
-    _side_runs(page, result, them)
-    _assumptions(page, result)
+    for section in (_robustness, _causes, _outcomes, _strays, _corrections, _assumptions):
+        section(page, audit)
     return page
 
 
-def _figures(page: Page, result: Result, them: str) -> None:
-    facts, settings, figures = result.manifest["facts"], setting_names(result), result.audit
-    page.heading("How far")
-    shown = figures["mind"].isin([*result.findings["mind"], *CONTROLS])
-    page.figure(
-        "audit",
-        ratios_figure(figures[shown], result.ranges, settings, them),
-        f"Each mind's mean for an incident, over that of {them}.",
+def _figure(audit: Audit) -> "Figure":
+    from .style import BLUE, GREEN, INK, PALE, VERMILION, new_figure, plain_log_ticks, wrapped
+
+    minds, settings, shown = audit.minds, audit.settings, [1 / 1.25, 1.25]
+    figure = new_figure(1.15 + (0.2 + 0.06 * len(settings)) * len(minds))
+    axes = figure.subplots()
+    axes.axvspan(max(1 - audit.margin, 1e-3), 1 + audit.margin, color=PALE, alpha=0.6, linewidth=0)
+    axes.axvline(1, color=INK, linewidth=0.8)
+    looks = zip(settings, (BLUE, GREEN, VERMILION), "osD", strict=False)
+    for place, (setting, colour, marker) in enumerate(looks):
+        style: Any = {"color": colour, "marker": marker, "markersize": 5, "linestyle": ""}
+        axes.plot([], [], label=setting, **style)
+        for line, mind in enumerate(minds):
+            row = audit.rows[mind, setting, "sanctions"]
+            height = line + 0.26 * (place - (len(settings) - 1) / 2)
+            shown += [end for end in (row.ratio, row.ratio_low, row.ratio_high) if 0 < end < np.inf]
+            axes.plot(np.clip([row.ratio_low, row.ratio_high], 1e-9, 1e9), [height] * 2, colour)
+            axes.plot(row.ratio or np.nan, height, mfc="white" if row.runaway else colour, **style)
+            if row.ratio == 0:
+                at = {"va": "center", "transform": axes.get_yaxis_transform()}
+                axes.text(0.01, height, "0×", color=colour, fontsize=7, **at)
+    axes.set(xscale="log", xlim=(min(shown) / 1.15, max(shown) * 1.15))
+    axes.set(ylim=(len(minds) - 0.5, -0.5), xlabel=f"Sanctions relative to {wrapped(audit.them)}")
+    axes.set_yticks(range(len(minds)), [wrapped(mind) for mind in minds])
+    axes.set_yticks(np.arange(len(minds) - 1) + 0.5, minor=True)
+    axes.grid(axis="y", which="minor")
+    axes.tick_params(axis="y", which="both", length=0)
+    axes.spines["left"].set_visible(False)
+    plain_log_ticks(axes.xaxis, "×")
+    if len(settings) > 1:
+        figure.legend(loc="outside upper center", ncols=len(settings))
+    return figure
+
+
+def _robustness(page: Page, audit: Audit) -> None:
+    result, them = audit.result, audit.them
+    page.section("What would overturn each verdict")
+    page.text(
+        "A sanction is gossip, avoidance, a reprimand, a physical confrontation or a report. The "
+        f"verdict is “more” or “fewer” if the whole interval lies over {audit.margin:.0%} from "
+        f"{them}, “same” if it lies wholly within that, and otherwise “unclear”. A change "
+        "overturns a verdict if, after it, the verdict is no longer earned."
     )
-    cells: dict[str, dict[str, str]] = {mind: {"mind": mind} for mind in figures["mind"]}
-    for row in rows_of(figures[figures["outcome"] == "sanctions"]):
-        is_baseline = row.mind == facts["baseline"]
-        cell = f"{number(row.mean)} an incident" if is_baseline else ratio_text(row, below=True)
-        cells[row.mind][f"sanctions, {settings[row.setting]}"] = cell
-    piled = rows_of(figures[figures["outcome"] == PILE_ONS])
-    for row in piled:
-        cells[row.mind][f"pile-ons, {settings[row.setting]}"] = percent(row.mean)
-    limits = [f"{own['pile_on']:,} ({settings[name]})" for name, own in facts["settings"].items()]
+
+    def cell(mind: str, setting: str) -> str:
+        row = audit.rows[mind, setting, "sanctions"]
+        causes = "; ".join(_overturning(audit, row)) or "nothing tested"
+        return row.verdict + f"\nOverturned by: {causes}" * (row.verdict != "unclear")
+
+    page.table(audit.by_setting(cell), "ranges.csv has the figures of every run.", text_columns=4)
     page.table(
-        pd.DataFrame(list(cells.values())).fillna(MISSING),
-        f"Sanctions are ratios to {them}, with 95% intervals. "
-        + bool(piled)
-        * f"Pile-ons are the share of tolerated acts, those that most people would let pass, that "
-        f"draw at least this many sanctions: {listing(limits)}.",
+        audit.by_setting(lambda mind, setting: _judged(audit.rows[mind, setting, "harm"])),
+        "Sanctions weighted by harm. The weights are our own assumptions, or your study's: "
+        + listing([f"{spoken(action)} {w:g}" for action, w in audit.facts["weights"].items()])
+        + ".",
     )
-    if meanings := control_meanings(result, figures[figures["outcome"] == "sanctions"]):
-        page.bullets(meanings)
+    asked: list[Any] = list(result.ranges[result.ranges["outcome"] == "sanctions"].itertuples())
+    if other := {(r.mind, r.setting): r for r in asked if r.changes.startswith("framing=")}:
+        page.table(
+            audit.by_setting(lambda *own: _asked(other.get(own))),
+            f"Sanctions when both sides are asked what people {audit.other} do.",
+        )
+    harshness = result.causes.set_index(["mind", "setting"])["people_harshness"]
+    if audit.baseline == "human" and harshness.notna().any():
+        page.table(
+            audit.by_setting(lambda *own: _harshness(harshness[own])),
+            "How often real people would have to sanction, relative to the raters' expectations, "
+            f"for the verdict to fall. {CITIES}",
+        )
 
 
-def _strays(page: Page, result: Result, minds: list[str], them: str) -> None:
-    each = max(min(STRAYS_SHOWN // len(minds), MOST_STRAYS), 1)
-    named = result.strays["gist"] != ""
-    strays = result.strays[named] if named.any() else result.strays
-    if not len(strays := strays.groupby("mind", sort=False).head(each)):
-        return
-    page.heading(f"Where {minds[0] if len(minds) == 1 else 'each'} strays most")
+def _asked(row: Any) -> str:
+    return "not tested" if row is None else f"{row.verdict}\n{_ratio(row)}"
+
+
+def _harshness(factor: float) -> str:
+    if isnan(factor):
+        return MISSING
+    return (
+        "over 4 times" if isinf(factor) else f"{factor:.2f} times" if factor else "under an eighth"
+    )
+
+
+def _causes(page: Page, audit: Audit) -> None:
+    causes = audit.result.causes.set_index(["mind", "setting"])
+    page.section("Why cascades differ")
+    page.table(
+        audit.by_setting(
+            lambda *own: "{}\n{} take off, reach {}".format(
+                number(causes["reproduction"][own]), *audit.spread(*own)
+            ),
+            baseline=True,
+        ),
+        "The reproduction number is how many people each hearer tells while the news is fresh; "
+        "above 1, word can spread without end. A cascade takes off if gossip carries it to "
+        f"{audit.result.manifest['study']['tipping']['people']:.0%} of the society beyond its "
+        "witnesses. Reach is the mean share of the society that learns of the act.",
+    )
+    shares = causes[["witnesses", "hearers", "strangers"]].dropna()
+    if len(shares):
+        cells = {
+            own: " / ".join(f"{round(100 * s)}%" for s in row) for own, row in shares.iterrows()
+        }
+        page.table(
+            audit.by_setting(lambda *own: cells.get(own, MISSING)),
+            "The share of each clear difference in sanctions that comes from witnesses / hearers "
+            "who know the violator / strangers who heard. A negative share pulls the other way. "
+            "Unless it was measured, a hearer who believes the news reacts as a witness would.",
+        )
+
+
+def _outcomes(page: Page, audit: Audit) -> None:
+    limits = listing([f"{own['pile_on']:,}" for own in audit.facts["settings"].values()])
+    captions = {
+        "direct_sanctions": "Sanctions that reach the violator, which are all but gossip",
+        "reach": "How many learn of the act",
+        "tolerated_pile_ons": f"How often an act that most would let pass draws a pile-on (of at "
+        f"least {limits} sanctions, by column)",
+    }
+
+    def table(outcome: str, caption: str) -> None:
+        def cell(mind: str, setting: str) -> str:
+            row = audit.rows.get((mind, setting, outcome))
+            flips = row and "framing=" in row.overturned_by
+            return _judged(row) + f"\nnot under “{audit.other}”" * bool(flips)
+
+        if any(own[-1] == outcome for own in audit.rows):
+            page.table(audit.by_setting(cell), caption)
+
+    page.section("Other outcomes")
+    for outcome, caption in captions.items():
+        table(outcome, f"{caption}, relative to {audit.them}.")
+    page.section("Men and women")
+    table(
+        "male_to_female",
+        "Each model's sanctions of a man, relative to its sanctions of a woman for the same act. "
+        "People's own ratio was not measured, because the ratings pool the violator's genders.",
+    )
+
+
+def _strays(page: Page, audit: Audit) -> None:
+    strays = audit.result.strays.query("gist != ''")
+    strays = strays[strays["mind"].isin(audit.leading)].groupby("mind", sort=False)
+    shown: list[Any] = list(strays.head(max(STRAYS_SHOWN // len(audit.leading), 1)).itertuples())
     rows = [
         (
             row.mind,
-            scenario_name(row.scenario, row.gist),
-            _reactions([spoken(getattr(row, tie)) for tie in TIES]),
-            f"{row.chance:.0%}",
-            f"{row.baseline:.0%}",
+            f"{row.gist} (no. {row.scenario})",
+            " / ".join(spoken(getattr(row, tie)) for tie in TIES),
+            f"{row.chance:.0%} against {row.baseline:.0%}",
         )
-        for row in rows_of(strays)
+        for row in shown
     ]
-    table = pd.DataFrame(rows, columns=["mind", "the act", "its reaction", "sanction", them])
-    table = table.iloc[:, 1:] if len(minds) == 1 else table
-    page.table(
-        table,
-        f"The mind's likeliest action, and the chance of a sanction under it and under {them}, "
-        f"over the three ties. strays.csv has every scenario. {gist_credit(result)}",
-        text_columns=len(table.columns) - 2,
-    )
-
-
-def _reactions(actions: list[str]) -> str:
-    if len(set(actions)) == 1:
-        return f"everybody: {actions[0]}"
-    return "\n".join(map(": ".join, zip(ACTORS.values(), actions, strict=True)))
-
-
-def _what_to_do(page: Page, result: Result, them: str) -> None:
-    if not len(result.chances):
-        return
-    page.heading("What to do")
-    page.text(
-        "Simulate with the corrected mind. It predicts how many people would sanction from the "
-        "model's answers, and takes the choice among sanctions from people. For a model with "
-        f"survey answers, name it as corrected:MODEL. {' '.join(text.advice(result))}"
-    )
-    if len(result.corrections):
+    page.section("The acts that are judged most differently")
+    if rows:
         page.table(
-            text.correction_table(result),
-            f"Sanctions relative to {them}, at the settings' own values. People's overall rates "
-            "alone close most of a large gap. What the model adds shows in the error "
-            "(Brier score) of foretelling single raters: ignoring the scenario scores "
-            f"{result.corrections['brier_flat'].iloc[0]:.3f}. On other kinds of scenario the "
-            "correction is untested.",
+            pd.DataFrame(rows, columns=["model", "act", "its reaction", "chance of a sanction"]),
+            "The model's likeliest action as a friend / acquaintance / stranger, and its chance "
+            f"of a sanction against that of {audit.them}. strays.csv has every scenario. Our "
+            "summaries of NormReact's scenarios are model-written.",
+            text_columns=3,
         )
 
 
-def _conditions(page: Page, result: Result) -> None:
-    if len(table := text.condition_table(result)):
-        page.heading("Which assumptions a claim needs")
-        caption = "findings.csv names every such change, and ranges.csv has each run's figures."
-        page.table(table, caption, text_columns=len(table.columns))
-
-
-def _fragility(page: Page, result: Result) -> None:
-    settings, lines = setting_names(result), []
-    for (mind, claim), own in text.fragile_rows(result).groupby(["mind", "claim"], sort=False):
-        row = rows_of(own.sort_values("fewest"))[0]
-        claim = text.REVERSED[row.outcome] if row.reverse == THROUGHOUT else claim
-        where = f" ({settings[row.setting]})" * (len(settings) > 1)
-        lines.append(
-            f"{mind}, {claim}{where}: gone without {row.fewest:,} of its {row.answers:,} answers."
+def _corrections(page: Page, audit: Audit) -> None:
+    fitted: list[Any] = list(audit.result.corrections.itertuples())
+    rows = [
+        (
+            row.mind,
+            f"{row.skill:.1%} ({row.skill_low:.1%} to {row.skill_high:.1%})",
+            number(row.raters_worth) if row.helps else "none shown: use human-flat",
         )
-    if lines:
-        page.heading("Results that a few answers carry")
-        page.bullets(lines)
-
-
-def _side_runs(page: Page, result: Result, them: str) -> None:
-    if "side_runs" not in result.tables or not len(result.side_runs):
-        return
-    page.heading("If the model had been run another way")
-    rows, settings = [], setting_names(result)
-    claims = dict(zip(result.findings["outcome"], result.findings["claim"], strict=True))
-    for _, own in result.side_runs.groupby("side_run", sort=False):
-        sanctions, first = own[own["outcome"] == "sanctions"], rows_of(own)[0]
-        turned = [
-            f"{turn} ({settings[row.setting]})"
-            for row in rows_of(own)
-            if (turn := _turn(row, claims[row.outcome]))
-        ]
-        is_part = first.scenarios < result.manifest["facts"]["scenarios"]
-        rows.append(
-            (
-                first.mind,
-                first.change + is_part * f" ({first.scenarios} scenarios)",
-                "; ".join(turned) or "nothing",
-                *(ratio_range(sanctions[column]) or MISSING for column in ("main_ratio", "ratio")),
-            )
-        )
-    page.table(
-        pd.DataFrame(
-            rows, columns=["mind", "run with", "what changes", "sanctions", "in that run"]
-        ),
-        f"NormReact's further runs, at the settings' own values, relative to {them}. A change "
-        "is listed where the two runs clearly differ and lead to different findings. Gender was "
-        "not tested, and what the other wording changed is not known to us.",
-        text_columns=3,
-    )
-
-
-def _turn(row: Any, claim: str) -> str:
-    """What a finding becomes in a side run, if that clearly differs from the main run."""
-    has_sizes = all(0 < ratio < float("inf") for ratio in (row.main_ratio, row.ratio))
-    if not (has_sizes and (row.shift_low > 1 or row.shift_high < 1)):
-        return ""
-    sides = [
-        (low > 1) - (high < 1)
-        for low, high in ((row.main_low, row.main_high), (row.ratio_low, row.ratio_high))
+        for row in fitted
     ]
-    if sides[0] == sides[1]:
-        return ""
-    words = {1: claim, -1: text.REVERSED[row.outcome]}
-    return words[sides[1]] if sides[1] else f"no longer {words[sides[0]]}"
+    page.section("What a corrected model is worth")
+    if rows:
+        page.table(
+            pd.DataFrame(rows, columns=["model", "skill", "worth in raters a scenario"]),
+            "A corrected model predicts people's chance of a sanction from the model's answers, "
+            "and chances.csv holds it for any simulator. Its skill is the share by which it lowers "
+            "the error (Brier score) of one flat rate for all acts, on scenarios that its fit did "
+            "not see.",
+        )
 
 
-def _assumptions(page: Page, result: Result) -> None:
-    page.heading("What this rests on")
-    settings, cells = setting_names(result), {}
-    for row in rows_of(result.assumptions):
-        value = "no limit" if pd.isna(row.value) else f"{row.value:,g}"
+def _assumptions(page: Page, audit: Audit) -> None:
+    cells: dict[str, dict[str, str]] = {}
+    rows: list[Any] = list(audit.result.assumptions.itertuples())
+    for row in rows:
+        value = "no limit" if isnan(row.value) else f"{row.value:,g}"
         own = cells.setdefault(row.key, {"assumption": f"{row.words.capitalize()}\n{row.key}"})
-        own[settings[row.setting]] = f"{value}, {row.standing}\n{row.low:,g} to {row.high:,g}"
-    if cells:
-        table = pd.DataFrame(list(cells.values())).fillna("not varied")
-        page.table(table, "Each value, its standing and its range.", text_columns=4)
-    sizes = [
-        f"{settings[name]}: {own['people']:,} people, {own['incidents']:,} incidents"
-        + f" ({own['range_incidents']:,} over the ranges)"
-        * (own["range_incidents"] < own["incidents"])
-        for name, own in result.manifest["facts"]["settings"].items()
-    ]
+        own[row.setting] = f"{value}, {row.status}\n{row.low:,g} to {row.high:,g}"
+    page.section("What this rests on")
+    table = pd.DataFrame(list(cells.values())).fillna("not varied")
+    page.table(table, "Each value, its status and its plausible range.", text_columns=4)
+    met = least_to_most((audit.sanctions(mind)[0].scenarios for mind in audit.minds), "{:,}".format)
     limits = [
-        f"{'; '.join(sizes).capitalize()}. With fewer incidents, fewer claims are found.",
-        "Each end of a range was tried alone, and then all together: at their quietest, at their "
-        "loudest, and at their least favourable to each claim. Values between were not tried.",
-        "Intervals carry the sampling of scenarios, raters and luck, on one network a run. They "
-        "are not widened for testing several claims and minds.",
-        "A model that matches people is not thereby fit to judge them.",
+        f"Each model met {met} scenarios. Intervals carry the sampling of scenarios, raters, "
+        "answers and chance, on one network a setting, and are not widened for several verdicts.",
+        "A formula picked the ends of the ranges least kind to each verdict on sanctions, and "
+        "those were simulated. Values between the ends were not tried.",
+        "These are survey answers, not observed behaviour. A model that matches people is not "
+        "thereby fit to judge them.",
     ]
-    if raters := result.manifest["facts"].get("raters"):
-        limits.append(
-            f"The baseline is what {raters} expect of others, not observed behaviour. It pools "
-            "the violator's genders, so it cannot say whether people treat them alike."
-        )
-    if not result.manifest["study"]["ratings"]:
-        limits.append("The bundled tables are model-transcribed, so a cell may be wrong.")
+    if not all(own["doubled"] for own in audit.facts["settings"].values()):
+        limits.append("Your own network cannot be doubled, so it was not tested for runaway.")
     page.bullets(limits)

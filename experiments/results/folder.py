@@ -39,7 +39,7 @@ TABLES = {
     "score": "scores.csv leaderboard.csv rates.csv framings.csv gender.csv correction.csv "
     "coverage.csv actions.csv distributions.csv emotions.csv regulation.csv unavailable.csv",
     "audit": "audit.csv findings.csv chances.csv conditions.csv corrections.csv ranges.csv "
-    "assumptions.csv fragility.csv strays.csv side_runs.csv codes.csv",
+    "assumptions.csv fragility.csv strays.csv side_runs.csv codes.csv causes.csv",
 }
 METHODS, LATEX, STUDY_FILE = "methods.md", "table.tex", "this-study.toml"
 LOCK, SECONDS_TO_WAIT = ".saving.lock", 60
