@@ -17,6 +17,7 @@ from baselines import BareLoop, PlainMesaModel, layered_graph
 from cynetdiff.utils import networkx_to_ic_model
 from ndlib.models import ModelConfig, epidemics
 from scipy.sparse.csgraph import breadth_first_order
+from worlds import assemble_world
 
 from normcascade.agents.mind import Mind, ReactionTable
 from normcascade.experiments.cli import main
@@ -24,7 +25,6 @@ from normcascade.scenarios.vocabulary import ACTIONS, Action
 from normcascade.sim.engine.incidents import draw_incidents
 from normcascade.sim.engine.run import run_incidents
 from normcascade.sim.engine.world import World
-from normcascade.sim.mesa.worlds import assemble_world
 from normcascade.sim.settings import Gossip
 
 PEOPLE, ROUNDS = 10_000, 5

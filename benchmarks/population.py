@@ -7,11 +7,11 @@ import tempfile
 import time
 
 from startup import PROGRAM
+from worlds import assemble_world
 
 from normcascade.sim import NetworkSettings
 from normcascade.sim.engine.incidents import draw_incidents
 from normcascade.sim.engine.run import run_incidents
-from normcascade.sim.mesa.worlds import assemble_world
 
 
 def whole_comparison() -> None:

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow.parquet as pq
+from worlds import assemble_world
 
 from normcascade.agents.human import HumanMind
 from normcascade.agents.mind import Choice, Mind, ReactionTable, Situation
@@ -21,18 +22,16 @@ from normcascade.agents.registry import Registry
 from normcascade.scenarios.scenario import Scenario
 from normcascade.scenarios.vocabulary import ACTIONS, GENDERS, TIES, Framing
 from normcascade.sim.engine.world import World
-from normcascade.sim.mesa.worlds import assemble_world
 from normcascade.sim.networks.settings import NetworkSettings
 from normcascade.sim.society.events import EventFile, Sink
 from normcascade.sim.society.history import History
 from normcascade.sim.society.policies import POLICIES
-from normcascade.sim.society.run import run_society
 from normcascade.sim.society.settings import SocietyKeys
-from normcascade.sim.society.simulation import Simulation
+from normcascade.sim.society.simulation import Simulation, run_society
 
 EVERY_POLICY = "+".join(name for name in POLICIES if name != "nobody_reacts")
 SOCIETIES = {
-    "the set all": ("all", None),
+    "nine mechanisms": ("memory,second_order,authority,learning", None),
     "every mechanism": ("all,stakes", None),
     "every mechanism and policy": ("all,stakes", EVERY_POLICY),
 }

@@ -1,5 +1,5 @@
-from .mesa.cascade_model import CascadeModel as CascadeModel
-from .mesa.society_model import SocietyModel as SocietyModel
+from .mesa import CascadeModel as CascadeModel
+from .mesa import SocietyModel as SocietyModel
 from .network import Network as Network
 from .networks.build import build_network as build_network
 from .networks.export import cascade_graph as cascade_graph
@@ -10,6 +10,6 @@ from .networks.settings import NetworkSettings as NetworkSettings
 from .networks.statistics import network_statistics as network_statistics
 from .settings import Gossip as Gossip
 from .settings import Witnesses as Witnesses
-from .society.own_outcome import Outcome as Outcome
-from .society.policies.own import Policy as Policy
+from .society.history import Outcome as Outcome
 from .society.settings import SocietySettings as SocietySettings
+from .society.submodel import Policy as Policy

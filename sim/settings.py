@@ -1,7 +1,8 @@
 """The parameters of the base cascade rules."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
+import numpy as np
 from pydantic import Field, field_validator
 
 from ..scenarios.settings import Probability, Settings
@@ -17,7 +18,19 @@ class Witnesses(Settings):
     weak: WitnessCount = 2
     """How many of the violator's weak ties see it."""
     stranger: WitnessCount = 2
-    """How many people with no tie to the violator see it."""
+    """How many people with no tie to the violator see it: the median, if there is a spread."""
+    spread: float = Field(default=0, ge=0, le=2)
+    """How far that number varies by incident. At 0.6, one in ten has three times as many."""
+
+    def strangers_at(self, part: Any) -> Any:
+        """The quantile function of that number, before rounding: a Fréchet distribution."""
+        return self.stranger * (np.log(2) / -np.log(part)) ** self.spread
+
+    @property
+    def most(self) -> float:
+        return (
+            self.strong + self.weak + (np.inf if self.spread and self.stranger else self.stranger)
+        )
 
 
 class Gossip(Settings):

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from normcascade.agents import Mind, Reaction
-from normcascade.experiments import compare, policies, run, score, sweep
+from normcascade.experiments import compare, load_study, policies, run, score, sweep
 from normcascade.experiments.study.stored import FORMER_ALL, FORMER_RULES
 from normcascade.sim import CascadeModel, Policy, SocietyModel
 
@@ -40,6 +40,7 @@ class Brake(Policy):
         return "support" if action == "gossip" and situation.person % 3 == 0 else action
 
 
+FORMER = load_study(**FORMER_RULES)
 SMALL = FORMER_RULES | {"network": {"people": 150, "strong_degree": 4, "weak_degree": 6}, "seed": 3}
 BUSY = {
     "mechanisms": FORMER_ALL,
@@ -107,9 +108,11 @@ STUDIES = {
         **SMALL,
     ),
     "score": lambda: score(["gpt-5.2", "gemma-3-12b"]),
-    "cascade_model": lambda: stepped(CascadeModel("gemini-3-pro", incidents_per_step=5, rng=3)),
+    "cascade_model": lambda: stepped(
+        CascadeModel("gemini-3-pro", study=FORMER, incidents_per_step=5, rng=3)
+    ),
     "society_model": lambda: stepped(
-        SocietyModel("gpt-5.2", society=BUSY, policy="mediation+ai_moderator", rng=3)
+        SocietyModel("gpt-5.2", study=FORMER, society=BUSY, policy="mediation+ai_moderator", rng=3)
     ),
 }
 

@@ -1,6 +1,6 @@
 """Remake the three settings, and show how well each matches its data.
 
-    python tools/make_settings.py FOLDER
+    python tools/make_settings.py FOLDER [SETTING...]
 
 FOLDER holds village_ties.csv (village, a, b, layers) and online_cascades.csv (label, size, depth,
 hop1 to hop5plus), which docs/settings.md describes. Without it only the workplace is remade.
@@ -29,6 +29,7 @@ from setting_match import (
 from normcascade.experiments import fit
 from normcascade.experiments.study.setting import FOLDER, setting_parameters
 from normcascade.experiments.study.stored import FORMER_RULES
+from normcascade.sim import Witnesses
 
 WORKPLACE = Path(__file__).parents[1] / "examples" / "workplace_gossip.csv"
 TELLING = {"gossip.strong": "0..1", "gossip.weak": "0..1"}
@@ -157,8 +158,18 @@ def village(ties: pd.DataFrame, at_work: pd.DataFrame) -> dict[str, Mark]:
     }
 
 
+def audience_spread(audiences: pd.Series) -> float:
+    """By least squares on the logarithms of the deciles, over the median."""
+    deciles = np.arange(1, 10) / 10
+    observed = np.log(audiences.quantile(deciles) / audiences.median())
+    unit = np.log(Witnesses(stranger=1, spread=1).strangers_at(deciles))
+    return float(unit @ observed / (unit @ unit))
+
+
 def online(threads: pd.DataFrame) -> dict[str, Mark]:
     low, middle, high = (round(count) - 3 for count in threads["hop1"].quantile([0.25, 0.5, 0.75]))
+    by_label = [audience_spread(own["hop1"] - 3) for _, own in threads.groupby("label")]
+    varied = "To the deciles of that number. From the least to the most among kinds of rumour."
     first = "Who answered the first post, less the other witnesses: the median and quartiles."
     usual, most = (int(depth) - 1 for depth in threads["depth"].quantile([0.9, 1]))
     deepest = "The deepest thread. Nine in ten end by the low end."
@@ -170,6 +181,9 @@ def online(threads: pd.DataFrame) -> dict[str, Mark]:
         "network.strong_degree": Mark(strong, "assumed", (3, 9), "Not observed."),
         "network.weak_degree": Mark(weak, "assumed", (7, 21), "Not observed."),
         "witnesses.stranger": Mark(middle, "measured", (low, high), first),
+        "witnesses.spread": Mark(
+            audience_spread(threads["hop1"] - 3), "fitted", (min(by_label), max(by_label)), varied
+        ),
         "gossip.outsiders": Mark(1, "assumed", (0.5, 1), "Threads go on among strangers."),
         "gossip.max_hops": Mark(most, "measured", (usual, most), deepest),
     }
@@ -219,7 +233,7 @@ def fragment(name: str, found: dict[str, Mark]) -> str:
     return f"{title}\n\n{tomli_w.dumps(tables)}"
 
 
-def main(folder: Path | None) -> None:
+def main(folder: Path | None, names: list[str]) -> None:
     at_work = pd.read_csv(WORKPLACE)
     steps = {"workplace": (lambda: workplace(at_work), lambda: workplace_match(at_work))}
     if folder:
@@ -227,11 +241,12 @@ def main(folder: Path | None) -> None:
         threads = pd.read_csv(folder / "online_cascades.csv").query("label != 'non-rumor'")
         steps["village"] = lambda: village(ties, at_work), lambda: village_match(ties)
         steps["online"] = lambda: online(threads), lambda: online_match(threads)
-    for name, (make, match) in steps.items():
+    for name in names or steps:
+        make, match = steps[name]
         (FOLDER / f"{name}.toml").write_text(fragment(name, make()), encoding="utf-8")
         setting_parameters.cache_clear()
         print(f"\n{name}\n{match().round(2).to_string()}", flush=True)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]) if sys.argv[1:] else None)
+    main(Path(sys.argv[1]) if sys.argv[1:] else None, sys.argv[2:])

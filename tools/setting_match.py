@@ -1,4 +1,4 @@
-"""How a setting's human society, and that of the defaults, compare with the observed data."""
+"""How a setting's human society compares with the observed data."""
 
 from collections.abc import Callable
 from typing import Any
@@ -41,8 +41,7 @@ def human_events(**keys: Any) -> tuple[pd.DataFrame, np.ndarray]:
 
 
 def _beside(observed: Any, simulate: Callable[..., Any], setting: str) -> pd.DataFrame:
-    columns = {"observed": observed, "setting": simulate(setting=setting), "defaults": simulate()}
-    return pd.DataFrame(columns)
+    return pd.DataFrame({"observed": observed, "setting": simulate(setting=setting)})
 
 
 def workplace_match(rows: pd.DataFrame) -> pd.DataFrame:

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from ...agents.human import HumanMind
-from ...sim.engine.outcomes import incident_table
+from ...sim.engine.run import incident_table
 from ...sim.society.settings import SocietyKeys
 from ..results.result import Result
 from ..stats.resampling import FEW_SCENARIOS

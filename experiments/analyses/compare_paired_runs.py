@@ -10,8 +10,7 @@ import pandas as pd
 from ...agents.answer_arrays import Floats, quotient
 from ...scenarios.progress import progress
 from ...sim.engine.incidents import draw_incidents
-from ...sim.engine.outcomes import OUTCOMES, Outcomes
-from ...sim.engine.run import run_incidents
+from ...sim.engine.run import OUTCOMES, Outcomes, run_incidents
 from ...sim.engine.world import World
 from ..stats.estimate import Bound
 from ..stats.resampling import Bootstrap, estimate, one_thread
@@ -79,7 +78,7 @@ def summary_table(means: Mapping[str, Means]) -> pd.DataFrame:
 def _ceilings(world: World) -> Floats:
     """By OUTCOMES: nobody acts or learns twice, and only witnesses act at first hand."""
     ceilings = np.full(len(OUTCOMES), world.network.people - 1.0)
-    ceilings[FIRST_HAND] = min(ceilings[FIRST_HAND], sum(world.witnesses.model_dump().values()))
+    ceilings[FIRST_HAND] = min(ceilings[FIRST_HAND], world.witnesses.most)
     return ceilings
 
 

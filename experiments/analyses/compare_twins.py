@@ -10,7 +10,7 @@ from ...agents.human import HumanMind
 from ...agents.mind import Mind, ReactionTable
 from ...scenarios.scenario import Scenario
 from ...scenarios.vocabulary import ACTIONS, GENDERS, TIES, Action, Framing
-from ...sim.engine.outcomes import Outcomes
+from ...sim.engine.run import Outcomes
 from ...sim.engine.world import World
 from ..stats.resampling import Bootstrap, relative_changes
 from ..stats.sampling_error import resampled_sums

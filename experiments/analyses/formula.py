@@ -23,6 +23,7 @@ from ...sim.engine.world import World
 from ...sim.network import Network
 from ...sim.settings import Gossip, Witnesses
 
+AUDIENCES = 32  # equally likely sizes, which stand for a spread of witnesses
 SOURCES = ("witnesses", "hearers", "strangers")
 """Those who saw the act, those who heard of it and know the violator, and strangers who heard."""
 GOSSIP = ACTIONS.index(Action.GOSSIP)
@@ -47,7 +48,9 @@ class Mixing(NamedTuple):
     @staticmethod
     def of(network: Network, witnesses: Witnesses, gossip: Gossip) -> "Mixing":
         sizes, contacts, excess = _contacts(network)
-        wanted = np.array([[getattr(witnesses, tie) for tie in TIES]], float)
+        parts = (np.arange(AUDIENCES) + 0.5) / AUDIENCES
+        strangers = witnesses.strangers_at(parts if witnesses.spread else np.array([0.5]))
+        wanted = np.array([[witnesses.strong, witnesses.weak, count] for count in strangers])
         seen = np.minimum(wanted[:, None], sizes).mean(axis=1)
         tellings = np.tensordot([gossip.strong, gossip.weak], contacts, 1)
         tellings[:, -1] *= gossip.outsiders

@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ...scenarios.vocabulary import TIES, Tie
-from ...sim.engine.events import words
+from ...sim.engine.incidents import words
 from ...sim.network import Network
 from ...sim.society.history import History
 from .policies_trials import Trial

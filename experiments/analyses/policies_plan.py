@@ -16,11 +16,11 @@ from ...sim.engine.world import World, shared_scenarios
 from ...sim.measures import SOCIETY_OUTCOMES
 from ...sim.network import Network
 from ...sim.society.events import Sink
-from ...sim.society.own_outcome import Outcome, own_outcomes
-from ...sim.society.policies import CONTROL, DEFAULT_POLICIES, NO_POLICY, POLICIES
-from ...sim.society.policies.own import Policy
+from ...sim.society.history import Outcome, own_outcomes
+from ...sim.society.policies import CONTROL, NO_POLICY, POLICIES
 from ...sim.society.policy_parts import Part, judge_names, policy_parts
 from ...sim.society.simulation import Simulation
+from ...sim.society.submodel import Policy
 from ...sim.society.weights import COSTS, UNKNOWN_SEVERITY, severities
 from ..study.costs import study_costs
 from ..study.key_kinds import key_value
@@ -230,7 +230,7 @@ def _name_policies(keys: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Poli
             policy = policy()
         if not isinstance(policy, Policy):
             return policy
-        taken = policy.label.lower() in (NO_POLICY, *DEFAULT_POLICIES)
+        taken = policy.label.lower() == NO_POLICY
         if taken or own.setdefault(policy.label, policy) is not policy:
             raise InputError(f"Two policies are called {policy.label!r}. Give yours a `name`.")
         return policy.label

@@ -13,7 +13,7 @@ from ...sim.engine.world import World
 from ...sim.network import Network
 from ...sim.society.policies import NO_POLICY, POLICIES
 from ...sim.society.policy_parts import Part
-from ...sim.society.run import finished
+from ...sim.society.simulation import finished
 from ..design.parameters import parameters as assumptions
 from ..stats.jackknife import Estimate, estimate_mean
 from ..study.file import load_study, on_own_network

@@ -11,13 +11,12 @@ import numpy as np
 
 from ...scenarios.errors import listing
 from ...scenarios.progress import progress
-from ...sim.engine.kernel import available_cores
+from ...sim.engine.run import available_cores
 from ...sim.engine.world import World
 from ...sim.network import Network
 from ...sim.society.events import EventFile, Sink
 from ...sim.society.history import History
-from ...sim.society.run import run_society
-from ...sim.society.simulation import Simulation
+from ...sim.society.simulation import Simulation, run_society
 from ..stats.jackknife import Sample
 from .policies_cost import measure
 from .policies_groups import group_plans

@@ -23,8 +23,7 @@ from ...scenarios.progress import progress
 from ...scenarios.scenario import Scenario
 from ...scenarios.vocabulary import ACTIONS, GENDERS, SANCTIONS, TIES, Action, Framing, Gender
 from ...sim.engine.incidents import draw_incidents
-from ...sim.engine.outcomes import OUTCOMES, Outcomes
-from ...sim.engine.run import run_incidents
+from ...sim.engine.run import OUTCOMES, Outcomes, run_incidents
 from ...sim.engine.world import World
 from ...sim.network import Network
 from ...sim.networks.build import build_network

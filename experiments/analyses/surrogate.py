@@ -14,7 +14,7 @@ from ...scenarios.answers import as_answers
 from ...scenarios.named_numbers import as_cell
 from ...scenarios.scenario import Scenario
 from ...scenarios.vocabulary import ACTIONS, GENDERS, TIES, Framing
-from ...sim.engine.outcomes import Outcomes
+from ...sim.engine.run import Outcomes
 from ...sim.engine.world import World
 
 # Beyond this many reactions, further ones hardly move a chance, and only slow the fit.

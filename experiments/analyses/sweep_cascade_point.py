@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...agents.answer_arrays import Floats
-from ...sim.engine.outcomes import OUTCOMES
+from ...sim.engine.run import OUTCOMES
 from ...sim.measures import SIZES
 from ..stats.estimate import Bound
 from ..study.keys import Study

@@ -16,7 +16,7 @@ import cloudpickle
 from ...agents.llm.client import Client
 from ...scenarios.errors import InputError, import_extra
 from ...scenarios.progress import unwatched, watched_by
-from ...sim.engine.kernel import available_cores
+from ...sim.engine.run import available_cores
 from . import sweep_worker as worker
 from .sweep_points import Finished, Job, Shared, compute
 from .sweep_pool import can_fork, on_pool

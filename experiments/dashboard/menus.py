@@ -113,15 +113,13 @@ def _incident_controls(
 @cache
 def mechanism_ticks() -> list[dict[str, Any]]:
     """A box for each set and each mechanism: what ticking it turns on, and what off."""
-    opposites = {name: kind.opposes for name, kind in MECHANISMS.items() if kind.opposes}
-    opposites |= {opposite: name for name, opposite in opposites.items()}
     return [
         {
             "text": spoken(name),
             "help": meaning(f"society.{name}"),
             "isSet": name in MECHANISM_SETS,
             "on": (on := SocietySettings(mechanisms=(name,)).active),
-            "off": [opposites[own] for own in on if own in opposites] if on else list(MECHANISMS),
+            "off": [] if on else list(MECHANISMS),
         }
         for name in (*MECHANISM_SETS, *MECHANISMS)
     ]

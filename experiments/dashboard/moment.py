@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ...scenarios.scenario import Scenario
 from ...scenarios.vocabulary import SANCTIONS
-from ...sim.society.incidents import CAUSES, INJECTED, SPONTANEOUS
+from ...sim.society.state import CAUSES, INJECTED, SPONTANEOUS
 from .society import Side
 
 VIOLATIONS = (CAUSES[SPONTANEOUS], CAUSES[INJECTED])

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ...scenarios.vocabulary import SANCTIONS, Tie
-from ...sim.engine.events import NOBODY
+from ...sim.engine.incidents import NOBODY
 from ..report.style import ACTION_COLOURS, BLUE, GREEN, GREY, INK, ORANGE
 from ..report.wording import spoken
 from .moment import Moment

@@ -9,9 +9,9 @@ from ...scenarios.errors import InputError
 from ...scenarios.normreact import labelled
 from ...scenarios.scenario import Scenario
 from ...scenarios.vocabulary import GENDERS, IS_SANCTION, SANCTIONS, TIES, Gender, Tie
-from ...sim.engine.events import NOBODY
+from ...sim.engine.incidents import NOBODY
 from ...sim.network import Network
-from ...sim.society.founding import stated_genders
+from ...sim.society.initialisation import stated_genders
 from ..report.wording import listing, spoken
 from .moment import VIOLATIONS, Moment
 from .playback import Playback

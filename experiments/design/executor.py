@@ -22,7 +22,7 @@ from threadpoolctl import threadpool_limits
 from ...agents.llm.client import Client
 from ...scenarios.errors import InputError, import_extra
 from ...scenarios.progress import progress, unwatched, watched_by
-from ...sim.engine.kernel import available_cores
+from ...sim.engine.run import available_cores
 from .cache import PointCache, code_version, is_users
 
 DIED = "A worker died each time that it ran a point, perhaps for lack of memory."

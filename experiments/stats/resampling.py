@@ -25,8 +25,8 @@ from ...agents.recorded import RecordedMind
 from ...scenarios.errors import InputError
 from ...scenarios.ratings import Ratings
 from ...scenarios.vocabulary import FRAMINGS, TIES, Framing
+from ...sim.engine.actions import fill_rate_levels
 from ...sim.engine.incidents import Incidents
-from ...sim.engine.mind_tables import fill_rate_levels
 from ...sim.engine.world import World
 from .estimate import estimate as estimate
 from .sampling_error import (

@@ -13,6 +13,7 @@ FORMER_RULES = {
     for key in setting_parameters("village")
 }
 """The keys that undo the village. Until 0.2, a study without a setting had these values."""
+FORMER_ONLINE = {"witnesses.spread": 0, "gossip.credence": 0.98, "pile_on": 170}
 FORMER_ALL = ("memory", "second_order", "authority", "learning")
 FORMER_POLICIES = ("forwarding_limit", "cooling_off", "reporting_channel", "mediation")
 FORMER_POLICIES += ("bystander_training", "stranger_shield", "amnesty", "ai_moderator")
@@ -39,6 +40,8 @@ def upgraded(keys: Mapping[str, Any], command: str, result_format: int) -> dict[
         former["setting"] = "none"
         if not values.get("policies"):
             former["policies"] = [*FORMER_POLICIES, *values.get("policy", {}).get("own", {})]
+    elif values["setting"] == "online":
+        values = merged(nested(FORMER_ONLINE, Study), values)
     if "all" in (named := given.get("society.mechanisms", ())):
         former["society.mechanisms"] = [*FORMER_ALL, *(name for name in named if name != "all")]
     return upgraded_file(merged(values, nested(former, Study)))

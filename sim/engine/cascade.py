@@ -3,6 +3,7 @@
 Loops count with `n += condition` in place of `if`, since a processor cannot predict luck.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
@@ -13,9 +14,22 @@ from ..compiling import inlined, spliced
 from ..network import CONTACT_BLOCK, Network
 from ..settings import Gossip, Witnesses
 from .actions import GAP, GOSSIP, STRANGER, STRONG, UNHEEDED, WEAK
-from .events import NOBODY, Event
-from .luck import HEEDING, TELLING, TELLING_OUTSIDER, WITNESS, Key, pick, subkey, uniform
-from .pair_luck import draw_contacts, lowest_bit, prefetch, winning_places
+from .draws import (
+    AUDIENCE,
+    HEEDING,
+    TELLING,
+    TELLING_OUTSIDER,
+    WITNESS,
+    Key,
+    draw_contacts,
+    lowest_bit,
+    pick,
+    prefetch,
+    subkey,
+    uniform,
+    winning_places,
+)
+from .incidents import NOBODY, Event
 from .records import Records
 
 KNOWS = 4  # the bit of a mark that is set above the tie
@@ -29,6 +43,7 @@ class Rules(NamedTuple):
     """The parameters of rules 2 to 4."""
 
     witnesses: tuple[int, int, int]
+    spread: float
     credence: float
     tell_strong: float
     tell_weak: float
@@ -37,9 +52,10 @@ class Rules(NamedTuple):
 
 
 def pack_rules(witnesses: Witnesses, gossip: Gossip) -> Rules:
-    chances = map(float, (gossip.credence, gossip.strong, gossip.weak, gossip.outsiders))
+    chances = (gossip.credence, gossip.strong, gossip.weak, gossip.outsiders)
     max_hops = -1 if gossip.max_hops is None else gossip.max_hops
-    return Rules._make([(witnesses.strong, witnesses.weak, witnesses.stranger), *chances, max_hops])
+    counts = witnesses.strong, witnesses.weak, witnesses.stranger
+    return Rules._make([counts, float(witnesses.spread), *map(float, chances), max_hops])
 
 
 class Cascade(NamedTuple):
@@ -102,7 +118,11 @@ def _draw_witnesses(cascade: Cascade, rules: Rules, key: Key, violator: int) -> 
             place = np.uint32(first + pick(key, WITNESS + tie, attempt, available))
             known = _learn(marks, cascade.knowers, cascade.contacts[place], known)
             attempt += 1
-    enough, attempt = known + min(rules.witnesses[STRANGER], strangers), 0
+    wanted = rules.witnesses[STRANGER]
+    if rules.spread:
+        scale = math.log(2) / -math.log(uniform(key, AUDIENCE, 0) + 2.0**-32)
+        wanted = int(min(wanted * scale**rules.spread + 0.5, strangers))
+    enough, attempt = known + min(wanted, strangers), 0
     while known < enough:
         person = pick(key, WITNESS + STRANGER, attempt, len(marks))
         if marks[person] == STRANGER:

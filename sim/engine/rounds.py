@@ -4,7 +4,7 @@ Many cascades advance in step, so that a mind gets the questions of a whole roun
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from types import MappingProxyType
 from typing import Any, NamedTuple
@@ -12,16 +12,62 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...agents.mind import Reaction, Situation
+from ...agents.mind import Choice, Mind, Reaction, Situation
+from ...scenarios.errors import InputError, unknown_name
 from ...scenarios.vocabulary import ACTIONS, GENDERS, TIES
 from ..compiling import compiled, inlined
-from .actions import GAP
-from .asking import ask
+from .actions import GAP, MindTables, draw_thresholds, to_thresholds
 from .cascade import Cascade, Rules, doubted, find_gossips, hop_loop, log_hop
-from .events import Event, Incident, tellers
-from .mind_tables import MindTables, draw_thresholds
+from .incidents import Event, Incident, tellers
 from .records import Records, blank, joined
 from .world import World
+
+ACTION_CODES = {action.value: code for code, action in enumerate(ACTIONS)}
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """One entry a question."""
+
+    thresholds: NDArray[np.float64]
+    """NaN for a gap."""
+    words: dict[int, Reaction]
+    """The answers that came with a reason or a message."""
+
+
+def ask(mind: Mind, situations: Sequence[Situation]) -> Answers:
+    replies = list(mind.decide_all(situations))
+    if len(replies) != len(situations):
+        raise InputError(
+            f"Mind {mind.label!r} gave {len(replies)} answers to {len(situations)} situations. "
+            "Return one for each, in order."
+        )
+    chances = np.full((len(replies), len(ACTIONS)), np.nan)
+    for row, reply in enumerate(replies):
+        if reply is not None:
+            chances[row] = _chances(mind, reply.choice if isinstance(reply, Reaction) else reply)
+    return Answers(
+        to_thresholds(chances),
+        {row: reply for row, reply in enumerate(replies) if isinstance(reply, Reaction)},
+    )
+
+
+def action_code(action: str, kind: str, label: str) -> int:
+    if action not in ACTION_CODES:
+        raise unknown_name(f"action from {kind} {label!r}:", str(action), ACTION_CODES)
+    return ACTION_CODES[action]
+
+
+def _chances(mind: Mind, choice: Choice) -> list[float]:
+    chances = [0.0] * len(ACTIONS)
+    for action, chance in choice.items() if isinstance(choice, Mapping) else [(choice, 1.0)]:
+        chances[action_code(action, "mind", mind.label)] = chance
+    if not (min(chances) >= 0 and abs(sum(chances) - 1) < 1e-6):
+        raise InputError(
+            f"Mind {mind.label!r} answered {choice}. Chances must be 0 or more and sum to 1."
+        )
+    return chances
+
 
 INCIDENTS_PER_BATCH = 1024
 
@@ -56,7 +102,7 @@ def _next_hop(
     new: Records[Event],
     gaps_gossip: bool,
 ) -> int:
-    """Luck has no state, so a cascade resumes by running again. Returns how many learn next."""
+    """Draws has no state, so a cascade resumes by running again. Returns how many learn next."""
     incident = incidents[row]
     replay = _Replay(incident, row, earlier, new, gaps_gossip)
     return _run_cascade(replay, cascade, rules, incident.key, incident.violator)[0] - len(earlier)
@@ -172,7 +218,8 @@ class Rounds:
         for number, running in enumerate(cascades):
             hop = running.events[running.first :]
             minds = world.mind_of[hop["person"]]
-            thresholds.append(running.by_tables[minds, hop["tie"]])
+            shift = world.packed_tables.hearers if running.first else 0
+            thresholds.append(running.by_tables[shift:][minds, hop["tie"]])
             for place, mind in enumerate(minds.tolist(), running.first):
                 if world.tables[mind] is None and place in running.situations:
                     questions[mind].append((number, place))

@@ -1,21 +1,281 @@
-"""Put a world through independent incidents, on the fastest path that its minds allow."""
+"""Independent incidents, and the counts and event log that they leave behind.
+
+Minds with tables run whole cascades in compiled code, on all cores. Others go round by round.
+"""
+
+import os
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from queue import SimpleQueue
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
+from ...agents.mind import Reaction
 from ...scenarios.progress import Advance
-from ..compiling import compiled
-from ..measures import SIZES, Tallies
-from .actions import GAP, choose_action, is_sanction
-from .cascade import blank_cascade
-from .events import Event
-from .incidents import Incidents
-from .kernel import run_compiled
-from .luck import Key
-from .outcomes import COUNTED_HOPS, Outcomes, blank_tallies, event_table
-from .records import Records, blank, joined
+from ...scenarios.vocabulary import ACTIONS, SANCTION_CODES, TIES
+from ..compiling import compiled, spliced
+from ..measures import INCIDENT_OUTCOMES, SIZES, Tallies
+from .actions import (
+    GAP,
+    GOSSIP,
+    STRANGER,
+    TIE_COUNT,
+    UNSURE,
+    MindTables,
+    choose_action,
+    draw_thresholds,
+    is_sanction,
+    rate_level,
+)
+from .cascade import (
+    CACHED_PEOPLE,
+    Cascade,
+    Rules,
+    blank_cascade,
+    heeds,
+    hop_loop,
+    log_hop,
+    tie_to_violator,
+)
+from .draws import WITNESS, Key, pick, prefetch, prefetch_contacts
+from .incidents import Event, Incidents, event_columns, incident_columns
+from .records import Records, blank, joined, taken
 from .rounds import Rounds, Running
 from .world import World
+
+OUTCOMES = tuple(INCIDENT_OUTCOMES)
+COUNTED_HOPS = 32
+
+
+def blank_tallies(world: World, incidents: int) -> Tallies:
+    return Tallies(
+        np.zeros((incidents, len(world.minds), len(TIES), len(ACTIONS)), np.int32),
+        np.zeros((incidents, len(SIZES)), np.int32),
+        np.zeros((len(world.scenarios), COUNTED_HOPS), np.int64),
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    """The result of putting one world through some incidents."""
+
+    tallies: Tallies
+    events: pd.DataFrame | None = None
+    gap_margins: NDArray[np.int32] | None = None
+    """[incident, size]: where answers are missing, how far above the tally the truth can lie."""
+
+    def counts(self, most: bool = False) -> NDArray[np.int32]:
+        """[incident, outcome], in the order of OUTCOMES. With gaps these are the least that they
+        can be, or else the `most`."""
+        sizes, actions = self.tallies.sizes, np.einsum("imta->ia", self.tallies.actions)
+        counts = np.empty((len(OUTCOMES), len(sizes)), np.int32)
+        for own, outcome in zip(counts, INCIDENT_OUTCOMES.values(), strict=True):
+            own[:] = outcome.counted(sizes, actions)
+            if most and self.gap_margins is not None:
+                own += self.gap_margins[:, SIZES.index(outcome.bounded_by)]
+        return counts.T
+
+    def sanctions_by_tie(self) -> NDArray[np.int32]:
+        return np.einsum("imta->it", self.tallies.actions[..., SANCTION_CODES])
+
+
+def incident_table(world: World, incidents: Incidents, outcomes: Outcomes) -> pd.DataFrame:
+    """A row for each incident. Where answers were missing, counts are minima, and `gaps` says
+    how many more people may have acted."""
+    counts = dict(zip(OUTCOMES, outcomes.counts().T, strict=True))
+    gaps = np.int32(0) if outcomes.gap_margins is None else outcomes.gap_margins[:, 0]
+    facts = incident_columns(world.scenarios, incidents.records())
+    return pd.DataFrame(facts | counts | {"gaps": gaps})
+
+
+def event_table(
+    world: World, incidents: Incidents, events: Records[Event], said: Mapping[int, Reaction]
+) -> pd.DataFrame:
+    facts = incident_columns(world.scenarios, taken(incidents.records(), events["row"]))
+    return pd.DataFrame(facts | event_columns(world.network.bounds, events, said))
+
+
+@spliced
+def _load_witnesses(cascade: Cascade, rules: Rules, key: Key, violator: int) -> None:
+    """The violator's circle, and those whom the first attempts will draw, which seldom fail."""
+    own = cascade.bounds[violator]
+    for place in range(own[0], own[2]):
+        prefetch(cascade.marks, cascade.contacts[place])
+    for tie in range(TIE_COUNT):
+        available: Any = len(cascade.marks) if tie == STRANGER else own[tie + 1] - own[tie]
+        for attempt in range(min(rules.witnesses[tie], np.int64(available))):
+            person = np.uint32(pick(key, WITNESS + tie, attempt, available))
+            if tie != STRANGER:
+                person = cascade.contacts[own[tie] + person]
+            prefetch(cascade.bounds[person], 0)
+            prefetch(cascade.marks, person)
+
+
+@spliced
+def look_ahead(
+    cascade: Cascade, rules: Rules, tables: MindTables, incidents: Incidents, row: Any, stop: int
+) -> None:
+    """Start loading what the next incidents will need, so that cascades wait less for memory.
+    Each load tells where the next is, so they are begun an incident apart."""
+    bounds, violators, last = cascade.bounds, incidents.violators, stop - 1
+    prefetch(bounds[violators[np.uint64(min(row + 3, last))]], 0)
+    prefetch_contacts(cascade.contacts, bounds[violators[np.uint64(min(row + 2, last))], 0])
+    soon = np.uint64(min(row + 1, last))
+    key, scenario, gender = incidents.keys[soon], incidents.scenarios[soon], incidents.genders[soon]
+    if len(cascade.marks) > CACHED_PEOPLE:
+        _load_witnesses(cascade, rules, key, violators[soon])
+    for mind in range(len(tables.levels)):
+        for tie in range(TIE_COUNT):
+            prefetch(tables.thresholds[mind, scenario, gender, tie], 0)
+            if tables.levels[mind]:
+                level = rate_level(key, tie, tables.levels[mind])
+                prefetch(tables.sanction_rates[mind, scenario, tie], level)
+
+
+# A call returns after this many incidents or people reached, so progress shows and Ctrl-C works.
+INCIDENTS_PER_TASK, PEOPLE_PER_TASK = 4096, 500_000_000
+FEWEST_PER_TASK = 400  # or starting a thread would take longer than the task
+SANCTIONS, FIRST_HAND, REACH, DEPTH = range(len(SIZES))
+
+
+class _Counting(NamedTuple):
+    """One incident, and where it is counted."""
+
+    key: Key
+    row: int
+    mind_of: NDArray[np.uint8]
+    thresholds: NDArray[np.float64]
+    sure: NDArray[np.uint8]
+    hearers: int
+    actions: NDArray[np.int32]
+    sizes: NDArray[np.int32]
+    learners: NDArray[np.int64]
+    log: Records[Event]
+    """Empty unless events are kept."""
+
+
+@spliced
+def _react(own: _Counting, cascade: Cascade, hop: int, chance: float, first: int, stop: int) -> int:
+    key, people, heeders, gossips, sanctions = own.key, cascade.gossips, 0, 0, 0
+    shift = np.uint64(own.hearers if hop else 0)
+    if len(own.log):
+        log_hop(cascade, key, own.row, hop, chance, first, own.log[first:stop])
+        for place in range(first, stop):
+            event = own.log[place]
+            if event.action == GAP:
+                thresholds = own.thresholds[own.mind_of[event.person] + shift, event.tie]
+                event.intended = event.action = choose_action(key, event.person, thresholds)
+    heeding = cascade.knowers[first:]
+    if chance < 1:
+        for place in range(np.uint32(first), np.uint32(stop)):
+            person = people[np.uint64(heeders)] = cascade.knowers[place]
+            heeders += heeds(key, person, chance)
+        heeding = people
+    for place in range(heeders if chance < 1 else stop - first):
+        person = heeding[place]
+        prefetch_contacts(cascade.contacts, cascade.bounds[person, 0])
+        mind = own.mind_of[person] if len(own.sure) > 1 else np.uint8(0)  # spares a cache miss
+        tie = tie_to_violator(cascade.marks, person)
+        action = own.sure[mind + shift, tie]
+        if action == UNSURE:
+            action = choose_action(key, person, own.thresholds[mind + shift, tie])
+        own.actions[mind, tie, action] += 1
+        people[np.uint64(gossips)] = person
+        gossips += action == GOSSIP
+        sanctions += is_sanction(action)
+    own.sizes[SANCTIONS] += sanctions
+    if hop == 0:
+        own.sizes[FIRST_HAND] = sanctions
+    if hop < COUNTED_HOPS:
+        own.learners[hop] += stop - first
+    return gossips
+
+
+_run_cascade = hop_loop(_react)
+
+
+@compiled
+def run_cascades(
+    cascade: Cascade,
+    rules: Rules,
+    tables: MindTables,
+    mind_of: NDArray[np.uint8],
+    incidents: Incidents,
+    first: int,
+    stop: int,
+    thresholds: NDArray[np.float64],
+    tallies: Tallies,
+    log: Records[Event],
+) -> None:
+    """Run incidents `first` to `stop` into `tallies`, and into `log` unless that is empty."""
+    for row in range(np.uint64(first), np.uint64(stop)):
+        look_ahead(cascade, rules, tables, incidents, row, stop)
+        key, scenario, gender = (
+            incidents.keys[row],
+            incidents.scenarios[row],
+            incidents.genders[row],
+        )
+        draw_thresholds(tables, key, scenario, gender, thresholds)
+        sure, learners = tables.sure[scenario, gender], tallies.learners[scenario]
+        actions, sizes = tallies.actions[row], tallies.sizes[row]
+        own = _Counting(
+            key, row, mind_of, thresholds, sure, tables.hearers, actions, sizes, learners, log
+        )
+        reach, depth = _run_cascade(own, cascade, rules, key, incidents.violators[row])
+        sizes[REACH], sizes[DEPTH] = reach, depth
+        if len(log):
+            log = log[reach:]
+
+
+def available_cores() -> int:
+    """The cores that this process may use, which on a cluster is fewer than the machine has."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def run_compiled(
+    world: World, incidents: Incidents, workers: int | None, events: bool, advance: Advance
+) -> Outcomes:
+    count, tables = len(incidents.keys), world.packed_tables
+    workers = workers or available_cores()
+    shared_out = max(-(-count // workers), FEWEST_PER_TASK)
+    step = min(INCIDENTS_PER_TASK, shared_out, max(PEOPLE_PER_TASK // world.network.people, 1))
+    tasks = [(first, min(first + step, count)) for first in range(0, count, step)]
+    tallies, no_log = blank_tallies(world, count), blank(Event, 0)
+    # Tasks write disjoint rows of the tallies, but each worker needs its own room and hop counts.
+    rooms = [
+        (blank_cascade(world.network, world.removed), np.zeros_like(tallies.learners))
+        for _ in range(min(workers, max(len(tasks), 1)))
+    ]
+    free: SimpleQueue[tuple[Cascade, NDArray[np.int64]]] = SimpleQueue()
+    for room in rooms:
+        free.put(room)
+
+    def run(task: tuple[int, int], log: Records[Event] = no_log) -> int:
+        cascade, learners = free.get()
+        own = tallies._replace(learners=learners) if log is no_log else blank_tallies(world, count)
+        scratch = tables.blank_thresholds()
+        try:
+            run_cascades(
+                cascade, world.rules, tables, world.mind_of, incidents, *task, scratch, own, log
+            )
+        finally:
+            free.put((cascade, learners))
+        return task[1] - task[0]
+
+    with ThreadPoolExecutor(len(rooms)) as pool:
+        for finished in (pool.map if len(rooms) > 1 else map)(run, tasks):
+            advance(finished)
+    tallies.learners[:] = sum(learners for _, learners in rooms)
+    if not events:
+        return Outcomes(tallies)
+    # The first pass gave the log's exact size, and the same draws repeat the same cascades.
+    log = blank(Event, tallies.sizes[:, REACH].sum())
+    run((0, count), log)
+    return Outcomes(tallies, event_table(world, incidents, log, {}))
 
 
 def run_incidents(

@@ -14,8 +14,8 @@ from ...scenarios.scenario import Scenario
 from ...scenarios.vocabulary import ACTIONS, EMOTIONS, GENDERS, ROLES, TIES, Framing
 from ..network import Network
 from ..settings import Gossip, Witnesses
+from .actions import MindTables, pack_tables
 from .cascade import Rules, pack_rules
-from .mind_tables import MindTables, pack_tables
 
 MAX_MINDS = 256
 
@@ -42,9 +42,11 @@ class World:
         tables = [mind.table(self.scenarios, self.framing) for mind in self.minds]
         shape = (len(self.scenarios), len(GENDERS), len(TIES), len(ACTIONS))
         for mind, table in zip(self.minds, tables, strict=True):
-            if table:
-                _check_chances(mind, "table", table.chances, shape)
-                if not np.allclose(table.chances.sum(axis=-1), 1):
+            for chances in (table.chances, table.hearer_chances) if table else ():
+                if chances is None:
+                    continue
+                _check_chances(mind, "table", chances, shape)
+                if not np.allclose(chances.sum(axis=-1), 1):
                     raise InputError(f"The table of mind {mind.label!r} must sum to 1 by action.")
         return tables
 
@@ -64,7 +66,7 @@ class World:
 
     @property
     def notes(self) -> list[str]:
-        wanted = sum(self.witnesses.model_dump().values())
+        wanted = self.witnesses.strong + self.witnesses.weak + self.witnesses.stranger
         others = self.network.people - len(self.removed) - 1
         note = f"The study asks for {wanted:,} witnesses, but only {others:,} others are there."
         return [note] * (wanted > others)

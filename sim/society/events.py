@@ -16,17 +16,16 @@ from ...agents.mind import Reaction
 from ...scenarios.vocabulary import ACTIONS, EMOTIONS, GENDERS, ROLES, TIES
 from ..compiling import compiled
 from ..engine.actions import UNHEEDED
-from ..engine.events import NOBODY, Event, event_columns, incident_columns, words
-from ..engine.luck import subkey, uniform
+from ..engine.draws import subkey, uniform
+from ..engine.incidents import NOBODY, Event, event_columns, incident_columns, words
 from ..engine.records import Records, joined, shown_fields, taken
 from ..engine.world import World
-from . import founding
-from .incidents import CAUSES, incident_number
-from .state import Incident, Society
+from . import initialisation
+from .state import CAUSES, Incident, Society, incident_number
 
 Sink = Callable[[pd.DataFrame], None]
 
-FEELING = 39  # a purpose of luck
+FEELING = 39  # a purpose of draws
 EVENTS_PER_CHUNK = 131_072
 FIRST_OBSERVER = ROLES.index(TIES[0])
 UNKNOWN = -1
@@ -119,8 +118,7 @@ class EventLog:
             "sanctioned_for": words(events["sanctioned_for"], CAUSES),
             "sanctioned_by": events["sanctioned_by"],
         }
-        columns["message"] = columns.pop("message")  # after those that the release had
-        columns |= {name: incidents[name] for name in shown_fields(founding.Incident)}
+        columns |= {name: incidents[name] for name in shown_fields(initialisation.Incident)}
         self.sink(pd.DataFrame(columns))
         self._forget()
 

@@ -1,21 +1,56 @@
 """What became of a society: its timeline, its people, its outcomes and who bore them."""
 
+import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from numbers import Real
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from ...scenarios.errors import unknown_name
-from ..engine.events import words
+from ...agents.mind_names import mind_file
+from ...agents.user_classes import instance_from_file
+from ...scenarios.errors import InputError, unknown_name
+from ...scenarios.vocabulary import GENDERS
+from ..engine.incidents import words
+from ..engine.records import shown_fields
 from ..measures import SOCIETY_OUTCOMES, STATUS_HALVES, status_half
 from ..network import Network
-from .founding import stated_genders, tolerated_acts
+from .initialisation import Ledger, Person, stated_genders, tolerated_acts
 from .mechanisms import MECHANISMS
-from .people import PERSONAL as PERSONAL
-from .people import people_table
 from .policy_parts import idle_notes
-from .simulation import Simulation
+from .weights import COSTS
+
+if TYPE_CHECKING:
+    from .simulation import Simulation
+
+PERSONAL = shown_fields(Person)
+
+
+def people_table(simulation: "Simulation") -> pd.DataFrame:
+    """A row for each person. `mind` is as it began and `ties` without damage."""
+    people, world = simulation.society.people, simulation.world
+    names, attributes = world.network.names, world.network.attributes
+    labels = pd.Categorical([mind.label for mind in world.minds])
+    table = pd.DataFrame(
+        {
+            "person": np.arange(len(people)),
+            **({} if names is None else {"name": names.astype(str)}),
+            "mind": labels.take(simulation.first_mind_of).remove_unused_categories(),
+            "violator_gender": words(people["gender"], GENDERS),
+            **{name: people[name].copy() for name in PERSONAL},
+            **{name: simulation.society.ledgers[name].copy() for name in shown_fields(Ledger)},
+        },
+        copy=False,
+    )
+    if attributes is not None:
+        clashing = {name: f"node_{name}" for name in attributes if name in table}
+        attributes = attributes.rename(columns=clashing).reset_index(drop=True)
+        table = pd.concat([table, attributes], axis=1)
+    return table[people["present"]] if world.removed else table
+
 
 CONNECTEDNESS = ("least connected", "middle", "most connected")
 
@@ -43,7 +78,7 @@ class History:
         return replace(self, timeline=self.timeline.copy(), people=self.people.copy())
 
 
-def write_history(simulation: Simulation) -> History:
+def write_history(simulation: "Simulation") -> History:
     world, timeline, people = simulation.world, simulation.timeline(), people_table(simulation)
     gaps = int(timeline["gaps"].sum())
     rated, _ = tolerated_acts(world.scenarios, world.framing, simulation.registry.ratings)
@@ -78,7 +113,7 @@ def burden(people: pd.DataFrame, by: str) -> pd.DataFrame:
     return table.reset_index()
 
 
-def _notes(simulation: Simulation, gaps: int) -> list[str]:
+def _notes(simulation: "Simulation", gaps: int) -> list[str]:
     world, active = simulation.world, simulation.keys.society.active
     notes = idle_notes(simulation.parts, simulation.keys)
     if gaps:
@@ -105,3 +140,66 @@ def _notes(simulation: Simulation, gaps: int) -> list[str]:
             f"neither got one of the two at random: {drawn:,}."
         )
     return [*world.notes, *notes]
+
+
+TAKEN = (*SOCIETY_OUTCOMES, *COSTS, "replicate", "mind", "policy")
+
+
+class Outcome:
+    """Subclass this and write `count`."""
+
+    name: str = ""
+    """Its name in tables; the class's name if left empty."""
+    words: str = ""
+    """What a report calls it; its name if left empty."""
+    unit: str = ""
+    weight: float = 0
+    """What one unit of it adds to the cost of a policy. A benefit has a negative weight."""
+
+    @property
+    def label(self) -> str:
+        return self.name or type(self).__name__
+
+    def count(self, history: History) -> float:
+        """From `history.timeline`, `.people`, `.network` and `.outcomes`. NaN where undefined."""
+        raise NotImplementedError
+
+    def of(self, history: History) -> float:
+        """The count, checked. Like every outcome it is missing if a mind left gaps."""
+        if history.gaps:
+            return math.nan
+        value = self.count(history.copy())
+        if not isinstance(value, Real) or math.isinf(value):
+            raise InputError(
+                f"Outcome {self.label!r} counted {str(value)[:60]!r}. Return one finite number, "
+                "or NaN where it is undefined."
+            )
+        return float(value)
+
+
+def own_outcomes(given: Iterable[str | Outcome | type[Outcome]]) -> dict[str, Outcome]:
+    """By label, from classes, instances and FILE.py:CLASS."""
+    outcomes: dict[str, Outcome] = {}
+    for outcome in map(_made, given):
+        label, weight = outcome.label, outcome.weight
+        if label in (*TAKEN, *outcomes):
+            raise InputError(f"Two outcomes are called {label!r}. Give yours another `name`.")
+        if type(outcome).count is Outcome.count:
+            raise InputError(f"Outcome {label!r} counts nothing. Write `count`.")
+        if not (isinstance(weight, Real) and math.isfinite(weight)):
+            raise InputError(f"Outcome {label!r} has the weight {weight!r}. Give a finite number.")
+        outcomes[label] = outcome
+    return outcomes
+
+
+def _made(given: object) -> Outcome:
+    if isinstance(given, type) and issubclass(given, Outcome):
+        return given()
+    if isinstance(given, Outcome):
+        return given
+    if isinstance(given, str) and (file := mind_file(given)) and file.suffix == ".py":
+        return instance_from_file(file, given.rpartition(":")[2], Outcome, "sim")
+    raise InputError(
+        f"{given!r} is no outcome of your own. Give a subclass of normcascade.sim.Outcome, or "
+        "name one as FILE.py:CLASS."
+    )

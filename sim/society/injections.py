@@ -6,18 +6,18 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...scenarios.errors import InputError
-from ..engine.luck import Luck
+from ..engine.draws import Draws
 from ..engine.records import Records
 from ..engine.world import World
 from .settings import Injection
 from .state import MAX_INJECTIONS, Person
 from .step import STEP
 
-INJECTION = 24  # a purpose of luck
+INJECTION = 24  # a purpose of draws
 
 
 class Injections:
-    def __init__(self, luck: Luck) -> None:
+    def __init__(self, luck: Draws) -> None:
         self.luck = luck
         self.planned: dict[int, list[tuple[int, int]]] = defaultdict(list)
         """By step, each person and scenario."""
@@ -41,7 +41,7 @@ class Injections:
             yield np.uint64(luck.key), person, scenario
 
 
-def _find_person(world: World, people: Records[Person], who: str, luck: Luck) -> int:
+def _find_person(world: World, people: Records[Person], who: str, luck: Draws) -> int:
     """A hub or a newcomer is one in the network without damage, so the same under every policy."""
     present, names = np.flatnonzero(people["present"]), world.network.names
     ties = people["ties"][present]
@@ -63,7 +63,7 @@ def _find_person(world: World, people: Records[Person], who: str, luck: Luck) ->
     )
 
 
-def _find_scenario(world: World, scenario: str | None, luck: Luck) -> int:
+def _find_scenario(world: World, scenario: str | None, luck: Draws) -> int:
     ids = [known.id for known in world.scenarios]
     if scenario is None:
         return luck.pick(INJECTION, 1, len(ids))

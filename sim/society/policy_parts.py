@@ -9,12 +9,12 @@ from ...agents.mind_names import mind_file
 from ...agents.user_classes import instance_from_file
 from ...scenarios.errors import InputError, unknown_name
 from ...scenarios.settings import Settings
+from ...scenarios.vocabulary import TIES
 from ..settings import Gossip, Witnesses
 from .mechanisms import MECHANISMS
 from .policies import NO_POLICY, POLICIES
-from .policies.own import OwnPolicy, Policy
 from .settings import SocietyKeys, SocietySettings
-from .submodel import PolicySettings, Submodel
+from .submodel import OwnPolicy, Policy, PolicySettings, Submodel
 
 METHODS = ("change", "react", "after_step")
 
@@ -57,11 +57,12 @@ class Changeable(Settings):
 COUNTS = (
     "society.generations",
     "gossip.max_hops",
-    *(f"witnesses.{name}" for name in Witnesses.model_fields),
+    *(f"witnesses.{tie}" for tie in TIES),
 )
 CHANGEABLE = (
     *COUNTS,
     *(f"gossip.{name}" for name in Gossip.model_fields),
+    "witnesses.spread",
     "society.violation_rate",
     *(
         f"society.{mechanism}.{name}"

@@ -10,12 +10,12 @@ from pydantic import BeforeValidator, Field, model_validator
 from ...scenarios.settings import Probability, Settings
 from ...scenarios.vocabulary import ACTIONS, TIES, Action, Tie
 from ..compiling import inlined
-from ..engine.events import Event
-from ..engine.luck import subkey, uniform
+from ..engine.draws import subkey, uniform
+from ..engine.incidents import Event
 from ..engine.records import Records, blank
 from .state import Incident, Replacing, Society
 
-ENROLLING, COMPLYING = 35, 36  # purposes of luck
+ENROLLING, COMPLYING = 35, 36  # purposes of draws
 CONFRONTATIONS = (Action.VERBAL_CONFRONTATION, Action.PHYSICAL_CONFRONTATION)
 
 OneOrMany = BeforeValidator(lambda given: [given] if isinstance(given, str | Mapping) else given)
@@ -54,7 +54,7 @@ def pack_replacements(rules: Sequence[tuple[Replacement, float]]) -> Records[Rep
         row.ties = sum(1 << TIES.index(tie) for tie in set(rule.ties))
         row.by, row.from_hop, row.to_hop = ACTIONS.index(rule.by), rule.from_hop, rule.to_hop
         row.people, row.chance = rule.people, rule.chance * strength
-        # Luck follows what a rule does, so it is the same at any dose and beside any other kind
+        # Draws follows what a rule does, so it is the same at any dose and beside any other kind
         # of rule. A second rule of one kind draws afresh, or it would catch only the same people.
         kind = f"{row.actions} {row.ties} {row.by}"
         row.salt = crc32(kind.encode(), alike[kind])

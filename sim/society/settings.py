@@ -8,10 +8,9 @@ from pydantic import Field, create_model, field_validator, model_validator
 from ...scenarios.errors import unknown_name
 from ...scenarios.settings import Names, Probability, Settings
 from .mechanisms import MECHANISM_SETS, MECHANISMS
-from .policies import DEFAULT_POLICIES, NO_POLICY, POLICIES
-from .policies.own import OwnPolicy
+from .policies import NO_POLICY, POLICIES
 from .state import MAX_INJECTIONS
-from .submodel import MAX_STEPS, Submodel
+from .submodel import MAX_STEPS, OwnPolicy, Submodel
 from .weights import Weights
 
 
@@ -41,7 +40,7 @@ class SocietySettings(_Mechanisms):
     """How violations arise, and the mechanisms by which a society remembers them."""
 
     mechanisms: Names = ()
-    """The mechanisms to turn on: their names, or the sets memory, second_order, all, stakes."""
+    """The mechanisms to turn on: their names, or the sets memory, second_order, stakes, all."""
     violation_rate: Probability = 0.01
     """The mean chance that a person violates in a step, before remorse and deterrence."""
     propensity_spread: float = Field(default=1, ge=0, le=3)
@@ -69,23 +68,18 @@ class SocietySettings(_Mechanisms):
 
     @property
     def active(self) -> tuple[str, ...]:
-        """The mechanisms that are on. One that is named takes its opposite's place in a set."""
+        """The mechanisms that are on."""
+        named = {own for name in self.mechanisms for own in MECHANISM_SETS.get(name, [name])}
+        if "bystander" in self.mechanisms and {"conformity", "all"}.isdisjoint(self.mechanisms):
+            named.discard("conformity")  # its opposite takes its place in second_order
         switches = {name: getattr(self, name).on for name in MECHANISMS}
-        named = {name for name in MECHANISMS if switches[name] or name in self.mechanisms}
-        in_sets = {member for name in self.mechanisms for member in MECHANISM_SETS.get(name, ())}
-        in_sets -= {MECHANISMS[name].opposes for name in named if switches[name] is not False}
-        return tuple(n for n in MECHANISMS if n in named | in_sets and switches[n] is not False)
+        return tuple(name for name, on in switches.items() if (name in named if on is None else on))
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         active = self.active
         for name in MECHANISMS:
             mechanism = getattr(self, name)
-            if name in active and mechanism.opposes in active:
-                raise ValueError(
-                    f"society.{mechanism.opposes} and society.{name} pull the same thing opposite "
-                    "ways. Turn on one of them"
-                )
             changed = mechanism.model_dump(exclude_defaults=True)
             if changed and mechanism.on is None and name not in active:
                 raise ValueError(
@@ -101,24 +95,16 @@ class PolicyGroup(_Policies):
     own: dict[str, OwnPolicy] = Field(default_factory=dict)
     """Your own policies, each a table [policy.own.NAME] with `set`, `replace` or both."""
 
-    @field_validator("own", mode="before")
+    @field_validator("own")
     @classmethod
-    def _by_name(cls, given: Any) -> Any:
-        """Gather "NAME.KEY", as a command line gives it, under its NAME."""
-        if not isinstance(given, Mapping):
-            return given
-        policies: dict[str, Any] = {}
-        for dotted, value in given.items():
-            name, _, key = dotted.partition(".")
-            if name in (*DEFAULT_POLICIES, NO_POLICY) or not name.replace("-", "_").isidentifier():
+    def _well_named(cls, given: dict[str, OwnPolicy]) -> dict[str, OwnPolicy]:
+        for name in given:
+            if name == NO_POLICY or not name.replace("-", "_").isidentifier():
                 raise ValueError(
-                    f"{name!r} cannot name your policy. Use letters, digits, - and _, and a name "
-                    "that is not built in"
+                    f"{name!r} cannot name your policy. Use letters, digits, - and _, and another "
+                    f"name than {NO_POLICY}"
                 )
-            if key.startswith("set."):
-                key, value = "set", {**policies.get(name, {}).get("set", {}), key[4:]: value}
-            policies[name] = {**policies.get(name, {}), key: value} if key else value
-        return policies
+        return given
 
 
 class SocietyKeys(Settings):

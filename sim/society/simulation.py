@@ -1,42 +1,52 @@
 """A society under way: applies what is scheduled, and takes the fastest path that it can."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ...agents.human import HUMAN
 from ...agents.mind import Mind
 from ...agents.registry import Registry
 from ...scenarios.errors import InputError
+from ...scenarios.progress import Advance
+from ...scenarios.vocabulary import ACTIONS
+from ..engine.actions import GAP, is_sanction
 from ..engine.cascade import pack_rules
-from ..engine.luck import Luck
+from ..engine.draws import Draws
 from ..engine.records import blank, joined, record_type
+from ..engine.rounds import Rounds, Running, action_code
 from ..engine.world import World
 from ..network import Network
 from ..networks.edits import tidied
 from .events import EventLog, Sink
-from .founding import SUBMODELS, Clock, Tally, found_society, pack_parameters
+from .history import History, write_history
+from .initialisation import SUBMODELS, Clock, Tally, found_society, pack_parameters
 from .injections import Injections
-from .policies.own import OwnPolicy, Policy
 from .policy_parts import AnyPolicy, Changeable, holds_at, judge_names, overrides, policy_parts
 from .replacements import pack_replacements
-from .rounds import run_rounds
 from .settings import Injection, SocietyKeys
 from .state import Society
-from .step import adjourn, close_step, inject, open_step, run_queue, run_steps
-from .submodel import PolicySettings
+from .step import (
+    adjourn,
+    begin,
+    choose_actions,
+    close_step,
+    inject,
+    intervene,
+    open_step,
+    run_queue,
+    run_steps,
+    settle,
+)
+from .submodel import OwnPolicy, Policy, PolicySettings
 from .view import SocietyView, StepLog
 
-# The release's order. Columns that were added since follow.
-FIRST_COLUMNS = """step violations sanctions reach secondary_incidents retaliations
-metanorm_sanctions tolerated_sanctions support reports cases_heard cases_lapsed backlog
-penalties ties_cut ties_weakened ostracised baseline_reactions baseline_sanctions gaps
-reputation harshness""".split()  # noqa: SIM905
-TIMELINE = list(dict.fromkeys([*FIRST_COLUMNS, *(record_type(Tally).names or ())]))
+TIMELINE = list(record_type(Tally).names or ())
 
 
 class Simulation:
@@ -78,7 +88,7 @@ class Simulation:
         for mind in self.world.minds:
             mind.reset()
         self._in_force: Any = None
-        self._injections = Injections(Luck(int(self.society.clock.key)))
+        self._injections = Injections(Draws(int(self.society.clock.key)))
         for injection in keys.society.inject:
             self.inject(injection)
 
@@ -213,3 +223,59 @@ class Simulation:
         for kind in SUBMODELS.values() if asked else ():
             kind.ask(world, society)
         close_step(society)
+
+
+def run_rounds(world: World, society: Society, hooks: Sequence[Policy]) -> Iterator[Running]:
+    """Run and settle the incidents of the queue."""
+
+    def choose(running: Running, thresholds: NDArray[np.float64]) -> None:
+        hop, row, first = running.events[running.first :], running.row, running.first
+        waiting, actions = list(running.situations) if hooks else [], running.events["action"]
+        while waiting:
+            # Until somebody has sanctioned, a hook's effect bears on the next person's odds.
+            count = len(waiting) if society.queue[row].sanctioned else 1
+            turn, waiting = waiting[:count], waiting[count:]
+            choose_actions(society, row, hop[: turn[-1] + 1 - first], thresholds)
+            for policy in hooks:
+                for place in (place for place in turn if actions[place] != GAP):
+                    action = policy.react(running.situations[place], ACTIONS[actions[place]])
+                    actions[place] = action_code(action, "policy", policy.label)
+            society.queue[row].sanctioned = is_sanction(actions).any()
+        if not hooks:
+            choose_actions(society, row, hop, thresholds)
+        intervene(society, row, hop)
+
+    clock = society.clock
+    rounds = Rounds(world, society.cascade, society.rules, int(clock.step))
+    while clock.started < clock.queued:
+        rows = next(rounds.batches(int(clock.started), int(clock.queued)))
+        for row in rows:
+            begin(society, row)
+        for running in rounds.run(society.queue, rows, choose):
+            settle(society, running.row, running.events)
+            yield running
+        clock.started = rows.stop
+
+
+MAX_PERSON_STEPS = 10**10
+# Compiled code returns this often, so that progress shows and Ctrl-C works.
+PERSON_STEPS_PER_CALL = 1_000_000
+
+
+def run_society(simulation: Simulation, advance: Advance = lambda steps: None) -> History:
+    return write_history(finished(simulation, advance))
+
+
+def finished(simulation: Simulation, advance: Advance = lambda steps: None) -> Simulation:
+    people, steps = simulation.world.network.people, simulation.keys.steps
+    if people * steps > MAX_PERSON_STEPS:
+        raise InputError(
+            f"{people:,} people for {steps:,} steps is past the limit of "
+            f"{MAX_PERSON_STEPS:,} person-steps. Lower steps or network.people."
+        )
+    stride = 1 if simulation.world.must_ask else max(PERSON_STEPS_PER_CALL // people, 1)
+    while (done := simulation.step) < steps:
+        simulation.run_until(min(done + stride, steps))
+        advance(simulation.step - done)
+    simulation.flush()
+    return simulation

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..compiling import inlined
-from ..engine import events
-from ..engine.actions import GOSSIP, PHYSICAL_CONFRONTATION, VERBAL_CONFRONTATION
+from ..engine import incidents
+from ..engine.actions import GOSSIP, PHYSICAL_CONFRONTATION, VERBAL_CONFRONTATION, MindTables
 from ..engine.cascade import Cascade, Rules
-from ..engine.events import NOBODY, Event
-from ..engine.mind_tables import MindTables
+from ..engine.draws import Key, subkey
+from ..engine.incidents import NOBODY, Event
 from ..engine.records import Byte, Count, Hash, Record, Records
 
 MAX_INJECTIONS = 10_000
@@ -31,6 +31,8 @@ class Person(Record):
     """How many they have when none is damaged."""
     accused_at: Count
     """The last step in which they were the subject of a secondary incident."""
+    acted_at: Count
+    """The last step in which they sanctioned, supported or praised somebody."""
     violations: Count
     sanctions_received: Count
     tolerated_sanctions: Count
@@ -63,7 +65,7 @@ class Ledger(Record):
     shown = ("escapes", "muted_until", "banned_until")
 
 
-class Incident(events.Incident):
+class Incident(incidents.Incident):
     parent: Hash
     cause: Byte
     generation: Byte
@@ -171,6 +173,7 @@ class Society:
 def sanction(tally: Tally, incident: Incident, giver: Person, target: Person) -> None:
     """One informal sanction, of the first order or the second."""
     giver.sanctions_given += 1
+    giver.acted_at = tally.step
     target.blame += 1
     target.sanctions_received += 1
     target.tolerated_sanctions += incident.tolerated
@@ -193,3 +196,50 @@ def speaks(action: int) -> bool:
 def silenced(society: Society, person: int) -> bool:
     ledger = society.ledgers[person]
     return max(ledger.muted_until, ledger.banned_until) >= society.clock.step
+
+
+ESCALATING, OFFSPRING = 29, 30  # purposes of draws
+CAUSES = ("spontaneous", "injected", "retaliation", "metanorm", "false_accusation")
+SPONTANEOUS, INJECTED, RETALIATION, METANORM, FALSE_ACCUSATION = range(len(CAUSES))
+
+
+@inlined
+def incident_number(key: Key) -> Key:
+    """An incident's name: 53 bits of its key, which survive being read as a decimal number."""
+    return key >> 11
+
+
+@inlined
+def enqueue(society: Society, key: Key, violator: int, scenario: int, cause: int) -> Incident:
+    queue, row = society.queue, society.clock.queued
+    society.clock.queued += 1
+    queue[row] = queue[len(queue) - 1]
+    incident = queue[row]
+    incident.key, incident.number, incident.cause = key, incident_number(key), cause
+    incident.violator, incident.gender = violator, society.people[violator].gender
+    incident.scenario, incident.tolerated = scenario, society.tolerated[scenario]
+    return incident
+
+
+@inlined
+def escalate(society: Society, parent: Incident, accused: int, cause: int) -> None:
+    """Queue a secondary incident, which people judge as they do the act that began it.
+
+    That ends, since generations are limited and nobody is the subject of two in a step.
+    """
+    person, step = society.people[accused], society.clock.step
+    if parent.generation < society.parameters.generations and person.accused_at != step:
+        person.accused_at = step
+        key = subkey(subkey(parent.key, OFFSPRING, cause), OFFSPRING, accused)
+        incident = enqueue(society, key, accused, parent.scenario, cause)
+        incident.parent, incident.generation = parent.key, parent.generation + 1
+        society.tally.secondary_incidents += 1
+
+
+@inlined
+def count_witnesses(events: Records[Event]) -> int:
+    """They come first. Compiled code cannot return a slice."""
+    count = 0
+    while count < len(events) and events[count].hop == 0:
+        count += 1
+    return count

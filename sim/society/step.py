@@ -11,29 +11,29 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..compiling import compiled, inlined
+from ..compiling import compiled, copy_back, inlined, local_copy
 from ..engine.actions import (
     GAP,
     INFORM_AUTHORITY,
     PRAISE,
+    SANCTION_COUNT,
     STAY_AWAY,
     SUPPORT,
     choose_action,
+    draw_thresholds,
     is_sanction,
+    set_sanction_rate,
 )
 from ..engine.cascade import Cascade, doubted, find_gossips, hop_loop, log_hop
-from ..engine.events import Event
-from ..engine.hooks import copy_back, local_copy
-from ..engine.luck import Key, pick, subkey, uniform
-from ..engine.mind_tables import SANCTION_COUNT, draw_thresholds, set_sanction_rate
+from ..engine.draws import Key, pick, subkey, uniform
+from ..engine.incidents import Event
 from ..engine.records import Records
-from .founding import SUBMODELS, WholeSociety
-from .incidents import INJECTED, SPONTANEOUS, enqueue
+from .initialisation import SUBMODELS, WholeSociety
 from .replacements import replaced_action
-from .state import Incident, Society, confronts, sanction
+from .state import INJECTED, SPONTANEOUS, Incident, Society, confronts, enqueue, sanction
 from .submodel import Submodel, each
 
-STEP, FIRST_IN_LINE, OPPORTUNITY, TEMPTATION, SCENARIO = 17, 20, 21, 22, 23  # purposes of luck
+STEP, FIRST_IN_LINE, OPPORTUNITY, TEMPTATION, SCENARIO = 17, 20, 21, 22, 23  # purposes of draws
 
 _prepare = each(SUBMODELS, Submodel.prepare)
 _restraint = each(SUBMODELS, Submodel.restraint)
@@ -115,7 +115,7 @@ def _choose(society: Society, incident: Incident, event: Event, usual: NDArray[n
 
 
 @compiled
-def choose(
+def choose_actions(
     society: Society, row: int, events: Records[Event], thresholds: NDArray[np.float64]
 ) -> None:
     """For the round driver, as are `begin` and `intervene`."""
@@ -147,7 +147,7 @@ def _react(own: _Running, cascade: Cascade, hop: int, chance: float, first: int,
     log_hop(cascade, incident.key, own.row, hop, doubted(chance, incident.doubt), first, events)
     for event in events:
         if event.action == GAP:
-            mind = society.mind_of[event.person]
+            mind = society.mind_of[event.person] + np.uint64(society.tables.hearers if hop else 0)
             _choose(society, incident, event, society.thresholds[mind, event.tie])
     _intervene(society.parameters, society, incident, events)
     return find_gossips(cascade.gossips, events, False)
@@ -166,6 +166,7 @@ def settle(society: Society, row: int, events: Records[Event]) -> None:
         if is_sanction(action):
             sanction(tally, incident, person, violator)
         elif action in (SUPPORT, PRAISE):
+            person.acted_at = tally.step
             violator.support += 1
             tally.support += 1
         escaped &= not (confronts(action) | (action == STAY_AWAY))

@@ -2,19 +2,19 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from importlib import import_module
-from typing import Annotated, Any, ClassVar, Self, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self, TypeVar
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
+from ...agents.mind import Situation
 from ...scenarios.ratings import Ratings
-from ...scenarios.settings import Probability, Settings
-from ..compiling import inlined
-from ..engine.events import Event
-from ..engine.hooks import in_turn
+from ...scenarios.settings import Probability, Settings, flattened
+from ...scenarios.vocabulary import Action
+from ..compiling import in_turn, inlined
+from ..engine.incidents import Event
 from ..engine.records import Records
 from ..engine.world import World
-from .replacements import Replacement
+from .replacements import OneOrMany, Replacement
 
 MAX_STEPS = 100_000
 
@@ -126,10 +126,6 @@ class Mechanism(Submodel):
     on: bool | None = None
     """Turns this mechanism on or off, whatever society.mechanisms says."""
 
-    sets: ClassVar[tuple[str, ...]] = ()
-    """The sets that turn it on. A released set never grows, or seeded studies would change."""
-    opposes: ClassVar[str] = ""
-    """The mechanism that cannot be on with it, and whose place it takes in a set."""
     fixed: ClassVar[tuple[str, ...]] = ()
     """The keys that no policy may change."""
 
@@ -162,21 +158,6 @@ class PolicySettings(Submodel):
         return ()
 
 
-Kind = TypeVar("Kind", bound=Submodel)
-
-
-def load(base: type[Kind], package: str, *names: str) -> dict[str, type[Kind]]:
-    """By the name of each of these modules, the subclass of `base` that it defines."""
-    modules = {name: import_module(f"{package}.{name}") for name in names}
-    return {
-        name: found
-        for name, module in modules.items()
-        for found in vars(module).values()
-        if isinstance(found, type) and issubclass(found, base)
-        if found.__module__ == module.__name__
-    }
-
-
 def always(hook: Hook) -> Hook:
     """Run this hook while its submodel is off too, since a policy may throw the switch."""
     vars(hook)["always"] = True
@@ -188,3 +169,52 @@ def each(submodels: Mapping[str, type[Submodel]], hook: Callable[..., Any]) -> C
     It returns the product of what they return."""
     own = {name: getattr(kind, hook.__name__) for name, kind in submodels.items()}
     return in_turn([(n, inlined(f), "always" in vars(f)) for n, f in own.items() if f is not hook])
+
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from .view import SocietyView
+
+
+class Policy:
+    """Subclass this and write `change`, `react` or `after_step`. Each society gets its own copy."""
+
+    name: str = ""
+    """Shown in results; the class's name if left empty."""
+    start: int = 1
+    stop: int | None = None
+    upkeep: float = 0
+    """What it costs while it holds, per 1,000 people and step."""
+
+    @property
+    def label(self) -> str:
+        return self.name or type(self).__name__
+
+    def change(self, step: int, timeline: "pd.DataFrame") -> Mapping[str, float] | None:
+        """The study keys to change for this step, given the timeline of the steps before it."""
+        return None
+
+    def react(self, situation: Situation, action: Action) -> Action | str:
+        """The action that a person takes in place of `action`. Writing this makes a run slow."""
+        return action
+
+    def after_step(self, society: "SocietyView") -> None:
+        """Look at the society when a step has ended, and act on its people."""
+
+
+class OwnPolicy(PolicySettings):
+    """A user's policy: study keys to change, and actions to replace."""
+
+    set: dict[str, bool | float] = Field(default_factory=dict)
+    """Study keys and the values that they have while the policy holds."""
+    replace: Annotated[tuple[Replacement, ...], OneOrMany] = ()
+    """Actions that people take in place of others."""
+
+    @field_validator("set", mode="before")
+    @classmethod
+    def _dotted(cls, keys: Any) -> Any:
+        return dict(flattened(keys)) if isinstance(keys, Mapping) else keys
+
+    def replacements(self) -> tuple[Replacement, ...]:
+        return self.replace

@@ -12,11 +12,10 @@ from numpy.typing import NDArray
 
 from ...scenarios.errors import InputError
 from .events import Chunks, EventLog
+from .history import people_table
 from .mechanisms.authority import penalise
-from .mechanisms.false_accusations import count_wrongful
-from .people import people_table
-from .policies.ban import ban
-from .policies.mute import Mute, mute
+from .mechanisms.false_accusations import count_wrongful, is_innocent
+from .policies.silencing import Mute, ban, mute
 from .step import grant_pardons
 from .submodel import MAX_STEPS
 
@@ -82,14 +81,14 @@ class SocietyView:
             ban(self._society, person, steps)
 
     def penalise(self, people: People, size: float = 1) -> None:
-        """Give a penalty of `size` usual ones, with no hearing or appeal. It is wrongful if there
-        has been no incident about them, or if the last was a false accusation."""
+        """Give a penalty of `size` usual ones, with no hearing or appeal. It is wrongful if they
+        have neither violated nor acted on others, ever or since they were falsely accused."""
         _check("size", size, 0, MAX_SIZE)
         society = self._society
         tally, worth = society.timeline[self.step - 1], society.parameters["authority"]["penalty"]
         for person in self._numbers(people) if size else ():
             penalise(society, tally, person, size, worth)
-            if not society.ledgers[person].guilty_at:
+            if is_innocent(society.people[person], society.ledgers[person]):
                 count_wrongful(society.ledgers[person], tally, size)
 
     def pardon(self, people: People) -> None:

@@ -14,7 +14,7 @@ from ...scenarios.scenario import Scenario
 from ...scenarios.settings import Probability
 from ...scenarios.vocabulary import ACTIONS, IS_SANCTION, Action
 from ..engine.actions import is_sanction
-from ..engine.events import Event
+from ..engine.incidents import Event
 from ..engine.records import Records
 from . import state
 from .mechanisms import authority

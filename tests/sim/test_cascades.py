@@ -15,7 +15,8 @@ from normcascade.scenarios.vocabulary import ACTIONS, FRAMINGS, GENDERS, RECORDE
 from normcascade.sim import Gossip, NetworkSettings, Witnesses, to_networkx
 from normcascade.sim.engine.incidents import draw_incidents
 from normcascade.sim.engine.run import run_incidents, run_rounds
-from normcascade.sim.mesa.worlds import assemble_world
+
+from .worlds import assemble_world
 
 SMALL = NetworkSettings(people=300)
 

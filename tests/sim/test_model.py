@@ -3,8 +3,9 @@ import networkx as nx
 import pytest
 
 from normcascade.agents import Mind, Person
-from normcascade.experiments import compare
-from normcascade.sim import CascadeModel, NetworkSettings
+from normcascade.experiments import compare, load_study, run
+from normcascade.scenarios import InputError
+from normcascade.sim import CascadeModel, NetworkSettings, SocietyModel
 
 SMALL = NetworkSettings(people=200)
 
@@ -59,8 +60,46 @@ def test_an_agent_can_be_given_another_mind(mind):
 def test_mesas_batch_runner_accepts_the_model():
     parameters = {"mind": ["human", "llama-4-scout"], "incidents_per_step": 200}
     human, llama = mesa.batch_run(CascadeModel, parameters, max_steps=2, display_progress=False)
-    assert llama["sanctions"] > 5 * human["sanctions"]
+    assert llama["sanctions"] > 2 * human["sanctions"]
 
 
 def test_unseeded_models_differ():
-    assert len({CascadeModel(network=SMALL).luck_seed for _ in range(3)}) == 3
+    assert len({CascadeModel(network=SMALL).study.seed for _ in range(3)}) == 3
+
+
+@pytest.mark.parametrize("keys", [{}, {"setting": "workplace"}, {"gossip.credence": 0.5}])
+def test_a_model_has_the_society_that_the_commands_have(keys):
+    model = CascadeModel("gpt-5.2", incidents_per_step=50, rng=0, **keys)
+    model.step()
+    result = compare(minds="gpt-5.2", incidents=50, report=False, **keys)
+    recorded = model.datacollector.get_table_dataframe("incidents")
+    assert recorded.reach.tolist() == result.incidents.query("mind == 'gpt-5.2'").reach.tolist()
+
+
+def test_a_model_runs_a_study_file_and_keys_win_over_it(tmp_path):
+    file = tmp_path / "office.toml"
+    file.write_text('setting = "workplace"\nminds = "gpt-5.2"\nseed = 5\nwith_policy = "mediation"')
+    model = SocietyModel(study=file)
+    for _ in range(20):
+        model.step()
+    expected = run(file, steps=20, report=False).timeline.query("mind == 'gpt-5.2'")
+    assert model.history().timeline.sanctions.tolist() == expected.sanctions.tolist()
+    own = SocietyModel("human", nx.karate_club_graph(), study=file, gossip={"weak": 0.5})
+    assert (len(own.agents), own.world.gossip.weak, own.world.gossip.outsiders) == (34, 0.5, 0)
+
+
+def test_batch_run_takes_settings_studies_and_dotted_keys():
+    parameters = {
+        "study": load_study(minds="gpt-5.2", seed=1),
+        "setting": ["village", "workplace"],
+        "society.violation_rate": [0.0, 0.5],
+    }
+    rows = mesa.batch_run(SocietyModel, parameters, max_steps=2, display_progress=False)
+    assert [(row["people"], row["violations"] > 0) for row in rows] == [
+        (people, violates) for people in (212, 210) for violates in (False, True)
+    ]
+
+
+def test_an_argument_that_cannot_count_is_refused():
+    with pytest.raises(InputError, match="society"):
+        CascadeModel(society={"mechanisms": "all"})

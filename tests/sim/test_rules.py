@@ -7,15 +7,18 @@ from hypothesis import strategies as st
 
 from normcascade.agents import Mind, Reaction
 from normcascade.agents.mind import ReactionTable
-from normcascade.experiments import compare, run
+from normcascade.experiments import compare, load_study, run
+from normcascade.experiments.study.stored import FORMER_RULES
 from normcascade.scenarios import Scenario
 from normcascade.scenarios.vocabulary import ACTIONS, GENDERS, TIES
 from normcascade.sim import Gossip, Witnesses, rules, to_networkx
 from normcascade.sim.engine.cascade import CACHED_PEOPLE
 from normcascade.sim.engine.incidents import draw_incidents
-from normcascade.sim.engine.run import run_incidents
-from normcascade.sim.mesa.worlds import assemble_world
+from normcascade.sim.engine.run import run_incidents, run_rounds
 
+from .worlds import assemble_world
+
+FORMER = load_study(**FORMER_RULES)
 SCENARIOS = [Scenario("own", name) for name in "abc"]
 chances = st.sampled_from([0, 0.3, 0.7, 1])
 
@@ -46,7 +49,11 @@ class Asked(Tabled):
 @given(
     seed=st.integers(0, 2**40),
     degree=st.sampled_from([2, 6, 30]),
-    witnesses=st.builds(Witnesses, **dict.fromkeys(TIES, st.sampled_from([0, 1, 3, 99]))),
+    witnesses=st.builds(
+        Witnesses,
+        spread=st.sampled_from([0, 0.6, 2]),
+        **dict.fromkeys(TIES, st.sampled_from([0, 1, 3, 99])),
+    ),
     gossip=st.builds(
         Gossip,
         **dict.fromkeys(["credence", "strong", "weak", "outsiders"], chances),
@@ -100,7 +107,7 @@ def test_outsiders_multiplies_the_chance_of_telling_those_who_do_not_know_the_vi
     [({"outsiders": 0}, "sanctions", 2.14), ({}, "direct_sanctions", 0.14)],
 )
 def test_llamas_figure_hangs_on_who_is_told_and_what_counts(keys, outcome, expected):
-    summary = compare(minds="llama-4-scout", gossip=keys, report=False).summary
+    summary = compare(FORMER, minds="llama-4-scout", gossip=keys, report=False).summary
     ratio = summary.set_index(["mind", "outcome"])["ratio"]["llama-4-scout", outcome]
     assert ratio == pytest.approx(expected, rel=0.05)
 
@@ -119,7 +126,7 @@ def test_each_hearer_gets_their_own_tellers_words(command):
     for person in range(0, 60, 2):
         graph.nodes[person]["age"] = 20 + person
     keys = {"incidents": 20} if command is compare else {"steps": 9}
-    events = command(minds=[Talker], network=graph, report=False, **keys).events
+    events = command(FORMER, minds=[Talker], network=graph, report=False, **keys).events
     events = events[events["mind"] == "Talker"].set_index(["incident", "person"])
     assert (events["message"] != "").tolist() == (events["action"] == "gossip").tolist()
     assert max(situation.hop for situation in heard) > 2
@@ -134,3 +141,33 @@ def test_each_hearer_gets_their_own_tellers_words(command):
             assert at.message.count("/") == at.hop
         else:
             assert (at.teller, at.teller_tie, at.message) == (None, None, "")
+
+
+def test_an_audience_has_the_quantiles_that_its_keys_state():
+    witnesses = Witnesses(strong=0, weak=0, stranger=100, spread=0.6)
+    world = assemble_world("human", {}, 0, witnesses=witnesses, gossip={"max_hops": 0})
+    reach = run_incidents(world, draw_incidents(0, 8000, 442, 2000)).tallies.sizes[:, 2]
+    assert np.quantile(reach, [0.1, 0.5, 0.9]) == pytest.approx([48.7, 100, 309.7], rel=0.05)
+
+
+def test_hearers_follow_their_own_table_on_every_path():
+    class Torn(Tabled):
+        def table(self, scenarios, framing):
+            talk, praise = (np.eye(8)[ACTIONS.index(name)] for name in ("gossip", "praise"))
+            shape = (len(scenarios), 2, 3, 8)
+            return ReactionTable(np.ones(shape) * talk, hearer_chances=np.ones(shape) * praise)
+
+    world, incidents = assemble_world(Torn(0), {}, 0), draw_incidents(0, 50, 442, 2000)
+    fast = run_incidents(world, incidents, events=True)
+    over_time = run(minds=[Torn(0)], steps=5, report=False, society={"mechanisms": "none"})
+    logs = [fast.events, over_time.events.query("mind == 'Torn'")]
+    for log in (*logs, run_rounds(world, incidents, lambda done: None).events):
+        acted = log[log["heeded"]]
+        assert set(zip(acted["hop"], acted["action"], strict=True)) == {
+            (0, "gossip"),
+            (1, "praise"),
+        }
+    assert (
+        fast.tallies.actions[..., ACTIONS.index("praise")].sum()
+        == (logs[0].action == "praise").sum()
+    )

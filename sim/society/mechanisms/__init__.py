@@ -1,26 +1,40 @@
-"""The mechanisms by which a society remembers, a file each. Their hooks run in this order."""
+"""The mechanisms by which a society remembers. Their hooks run in this order."""
 
-from ..submodel import Mechanism, load
+from ..submodel import Mechanism
+from .appeals import Appeals
+from .authority import Authority
+from .avoidance import Avoidance
+from .conformity import Bystander, Conformity
+from .deterrence import Deterrence
+from .false_accusations import FalseAccusations
+from .learning import Learning
+from .metanorm import Metanorm
+from .remorse import Remorse
+from .reputation import Reputation
+from .retaliation import Retaliation
+from .status import Status
+from .victims import Victims
 
-MECHANISMS = load(
-    Mechanism,
-    __name__,
-    "remorse",
-    "deterrence",
-    "reputation",
-    "avoidance",
-    "conformity",
-    "retaliation",
-    "metanorm",
-    "bystander",
-    "authority",
-    "learning",
-    "victims",
-    "false_accusations",
-    "status",
-    "appeals",
-)
+MECHANISMS: dict[str, type[Mechanism]] = {
+    "remorse": Remorse,
+    "deterrence": Deterrence,
+    "reputation": Reputation,
+    "avoidance": Avoidance,
+    "conformity": Conformity,
+    "retaliation": Retaliation,
+    "metanorm": Metanorm,
+    "bystander": Bystander,
+    "authority": Authority,
+    "learning": Learning,
+    "victims": Victims,
+    "false_accusations": FalseAccusations,
+    "status": Status,
+    "appeals": Appeals,
+}
 MECHANISM_SETS = {
-    group: tuple(name for name, kind in MECHANISMS.items() if group in kind.sets)
-    for group in ("none", *(group for kind in MECHANISMS.values() for group in kind.sets))
+    "none": (),
+    "memory": ("remorse", "deterrence", "reputation", "avoidance"),
+    "second_order": ("conformity", "retaliation", "metanorm"),
+    "stakes": ("victims", "false_accusations", "status", "appeals"),
+    "all": tuple(MECHANISMS),
 }

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ....scenarios.settings import Probability
-from ...engine.luck import new_purpose, uniform
+from ...engine.draws import new_purpose, uniform
 from .. import state
 from ..submodel import Mechanism
 from . import authority
@@ -31,7 +31,7 @@ class Appeals(Mechanism):
     clears_guilty: Probability = 0.1
     """The chance that any other appeal succeeds."""
 
-    sets, state = ("stakes",), (Tally,)
+    state = (Tally,)
     needs, idle = authority.JUDGES, "there is no penalty to appeal, unless a policy gives one"
 
     def review(self, society: Society) -> None:

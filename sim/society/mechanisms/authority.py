@@ -10,20 +10,25 @@ from pydantic import Field
 from ....agents.mind import Situation
 from ....scenarios.vocabulary import Tie
 from ...compiling import compiled, inlined
-from ...engine.actions import GAP, INFORM_AUTHORITY, STRANGER, choose_action, is_sanction
-from ...engine.asking import ask
-from ...engine.events import NOBODY, Event
-from ...engine.events import Incident as AnyIncident
-from ...engine.luck import Key, pick, subkey
-from ...engine.mind_tables import draw_thresholds
+from ...engine.actions import (
+    GAP,
+    INFORM_AUTHORITY,
+    STRANGER,
+    choose_action,
+    draw_thresholds,
+    is_sanction,
+)
+from ...engine.draws import Key, pick, subkey
+from ...engine.incidents import NOBODY, Event
+from ...engine.incidents import Incident as AnyIncident
 from ...engine.records import Byte, Count, Records, room_for
-from ...engine.rounds import incident_facts
+from ...engine.rounds import ask, incident_facts
 from ...engine.world import World
 from .. import state
 from ..state import queue_size
 from ..submodel import Factor, Founding, Mechanism, always
 
-JUDGE, JUDGING = 31, 32  # purposes of luck
+JUDGE, JUDGING = 31, 32  # purposes of draws
 UNDECIDED = -1
 JUDGES = ("authority", "ai_moderator")
 BACKLOG_PER_PERSON = 16
@@ -98,7 +103,7 @@ class Authority(Mechanism):
     penalty: Factor = 5
     """How many sanctions a penalty is worth, in deterrence and in reputation."""
 
-    sets, state, fixed = ("all",), (Person, Incident, Tally, Clock, Society), ("judge",)
+    state, fixed = (Person, Incident, Tally, Clock, Society), ("judge",)
 
     @classmethod
     def arrays(cls, founding: Founding) -> dict[str, Any]:

@@ -11,8 +11,8 @@ from ....scenarios.settings import Probability
 from ...compiling import compiled, inlined
 from ...engine.actions import STAY_AWAY, STRANGER, STRONG, WEAK
 from ...engine.cascade import blank_cascade
-from ...engine.events import Event
-from ...engine.luck import subkey, uniform
+from ...engine.draws import subkey, uniform
+from ...engine.incidents import Event
 from ...engine.records import Byte, Count, Place, Record, Records, blank
 from ...network import Network
 from ...networks.edits import tie_between, with_ties
@@ -20,7 +20,7 @@ from .. import state
 from ..state import Incident
 from ..submodel import Founding, HalfLife, Mechanism, always
 
-SHUNNING, HEALING = 25, 26  # purposes of luck
+SHUNNING, HEALING = 25, 26  # purposes of draws
 LISTED = 4  # the bit of a level that says that the tie is among the damaged
 SHUNNED = 8  # and that one end stayed away from the other in this step
 LEVEL = LISTED - 1
@@ -84,7 +84,7 @@ class Avoidance(Mechanism):
     ostracised_from: float = Field(default=0.5, gt=0, le=1)
     """The part of a person's ties that must be cut for them to count as ostracised."""
 
-    sets, state, fixed = ("memory", "all"), (Person, Tally, Clock, Society), ("ostracised_from",)
+    state, fixed = (Person, Tally, Clock, Society), ("ostracised_from",)
 
     @property
     def kept(self) -> float:

@@ -28,7 +28,7 @@ class Deterrence(Mechanism):
     half_life: HalfLife = 30
     """The steps in which the memory of sanctions and support fades by half."""
 
-    sets, state = ("memory", "all"), (Person,)
+    state = (Person,)
 
     @property
     def kept(self) -> float:

@@ -6,18 +6,16 @@ from dataclasses import dataclass
 from ....scenarios.settings import Probability
 from ...compiling import inlined
 from ...engine.actions import is_sanction
-from ...engine.events import Event
-from ...engine.luck import new_purpose, pick, subkey, uniform
+from ...engine.draws import new_purpose, pick, subkey, uniform
+from ...engine.incidents import Event
 from ...engine.records import Count, Records
 from ...engine.world import World
 from .. import state
-from ..incidents import enqueue, new_cause
-from ..state import Incident
+from ..state import FALSE_ACCUSATION, Incident, enqueue
 from ..submodel import Mechanism, always
 from . import authority
 
 ACCUSING, INVENTING, ERRING = map(new_purpose, ("accusing", "inventing", "erring"))
-FALSE_ACCUSATION = new_cause("false_accusation")
 
 
 class Ledger(state.Ledger):
@@ -25,7 +23,9 @@ class Ledger(state.Ledger):
     wrongful_sanctions: Count
     wrongful_penalties: Count
     guilty_at: Count
-    """The step of the last incident about them, or 0 if there is none or it was invented."""
+    """The last step in which there was a true incident about them, or they joined a false one."""
+    framed_at: Count
+    """The last step in which they were falsely accused."""
 
     shown = ("times_falsely_accused", "wrongful_sanctions", "wrongful_penalties")
 
@@ -54,7 +54,7 @@ class FalseAccusations(Mechanism):
     acquits_guilty: Probability = 0.1
     """The chance that a judge disbelieves a true one."""
 
-    sets, state = ("stakes",), (Ledger, Tally)
+    state = (Ledger, Tally)
 
     def notes(self, world: World, held: Iterable[int]) -> Iterable[str]:
         if self.convicts_innocent + self.acquits_guilty > 1:
@@ -73,12 +73,14 @@ class FalseAccusations(Mechanism):
         if not incident.innocent:
             accused.guilty_at = step
             return
-        accused.guilty_at *= accused.guilty_at == step
+        accused.framed_at = step
         accused.times_falsely_accused += 1
         society.tally.false_accusations += 1
         for event in events:
-            accused.wrongful_sanctions += is_sanction(event.action)
-            society.tally.wrongful_sanctions += is_sanction(event.action)
+            if is_sanction(event.action):
+                society.ledgers[event.person].guilty_at = step
+                accused.wrongful_sanctions += 1
+                society.tally.wrongful_sanctions += 1
 
     @always
     def review(self, society: Society) -> None:
@@ -95,6 +97,12 @@ class FalseAccusations(Mechanism):
         for case in society.docket[: society.clock.docket]:
             if case.innocent and case.size:
                 count_wrongful(society.ledgers[case.violator], society.tally, case.size)
+
+
+@inlined
+def is_innocent(person: state.Person, ledger: Ledger) -> bool:
+    """Whether they have done nothing at all, or nothing since they were falsely accused."""
+    return ledger.guilty_at < max(ledger.framed_at, 1) and person.acted_at <= ledger.framed_at
 
 
 @inlined

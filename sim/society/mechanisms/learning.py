@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from pydantic import Field
 
 from ...engine.actions import is_sanction
-from ...engine.events import Event
+from ...engine.incidents import Event
 from ...engine.records import Records
 from .. import state
-from ..incidents import count_witnesses
-from ..state import Incident
+from ..state import Incident, count_witnesses
 from ..submodel import HalfLife, Mechanism, always
 
 MAX_HARSHNESS = 20.0  # in log odds: certainty, for all purposes, and still far from overflow
@@ -43,7 +42,7 @@ class Learning(Mechanism):
     half_life: HalfLife = 180
     """The steps in which half of what was learned is lost."""
 
-    sets, state = ("all",), (Person, Tally)
+    state = (Person, Tally)
 
     @property
     def kept(self) -> float:

@@ -4,16 +4,14 @@ from dataclasses import dataclass
 
 from ....scenarios.settings import Probability
 from ...engine.actions import is_sanction
-from ...engine.events import Event
-from ...engine.luck import subkey, uniform
+from ...engine.draws import subkey, uniform
+from ...engine.incidents import Event
 from ...engine.records import Records
 from .. import state
-from ..incidents import ESCALATING, count_witnesses, escalate, new_cause
-from ..state import Incident, sanction
+from ..state import ESCALATING, METANORM, Incident, count_witnesses, escalate, sanction
 from ..submodel import Mechanism
 
-PUNISHING = 28  # a purpose of luck
-METANORM = new_cause("metanorm")
+PUNISHING = 28  # a purpose of draws
 
 
 class Tally(state.Tally):
@@ -33,7 +31,7 @@ class Metanorm(Mechanism):
     cascade: Probability = 0.25
     """The chance that letting it pass, once sanctioned, becomes an incident of its own."""
 
-    sets, state = ("second_order", "all"), (Tally,)
+    state = (Tally,)
 
     def settle(self, society: Society, incident: Incident, events: Records[Event]) -> None:
         """The first enforcer stands for all. One whom a policy held back is not blamed."""

@@ -37,7 +37,7 @@ class Remorse(Mechanism):
     half_life: HalfLife = 30
     """The steps in which remorse fades by half."""
 
-    sets, state, standing = ("memory", "all"), (Person, Society), "assumed, on measured emotions"
+    state, standing = (Person, Society), "assumed, on measured emotions"
 
     @property
     def kept(self) -> float:

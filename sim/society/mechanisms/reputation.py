@@ -35,7 +35,7 @@ class Reputation(Mechanism):
     half_life: HalfLife = 60
     """The steps in which half of the lost reputation returns."""
 
-    sets, state = ("memory", "all"), (Person, Tally)
+    state = (Person, Tally)
 
     @property
     def kept(self) -> float:

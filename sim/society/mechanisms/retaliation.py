@@ -3,16 +3,14 @@
 from dataclasses import dataclass
 
 from ....scenarios.settings import Probability
-from ...engine.events import Event
-from ...engine.luck import uniform
+from ...engine.draws import uniform
+from ...engine.incidents import Event
 from ...engine.records import Records
 from .. import state
-from ..incidents import ESCALATING, escalate, new_cause
-from ..state import Incident, confronts, sanction, silenced
+from ..state import ESCALATING, RETALIATION, Incident, confronts, escalate, sanction, silenced
 from ..submodel import Mechanism
 
-RETALIATING = 27  # a purpose of luck
-RETALIATION = new_cause("retaliation")
+RETALIATING = 27  # a purpose of draws
 
 
 class Tally(state.Tally):
@@ -32,7 +30,7 @@ class Retaliation(Mechanism):
     cascade: Probability = 0.5
     """The chance that hitting back becomes an incident of its own."""
 
-    sets, state, standing = ("second_order", "all"), (Tally,), "default chance borrowed"
+    state, standing = (Tally,), "default chance borrowed"
 
     def settle(self, society: Society, incident: Incident, events: Records[Event]) -> None:
         violator, people, key = incident.violator, society.people, incident.key

@@ -10,8 +10,8 @@ import pandas as pd
 from ....scenarios.errors import InputError, unknown_name
 from ....scenarios.settings import Probability
 from ...engine.actions import DO_NOTHING, GOSSIP, is_sanction
-from ...engine.events import Event
-from ...engine.luck import new_purpose, uniform
+from ...engine.draws import new_purpose, uniform
+from ...engine.incidents import Event
 from ...engine.records import Records
 from ...engine.world import World
 from ...network import Network
@@ -54,7 +54,7 @@ class Status(Mechanism):
     immunity: Probability = 0.5
     """The chance that the highest person is let off a penalty."""
 
-    sets, state, fixed = ("stakes",), (Ledger, Tally), ("on", "by")
+    state, fixed = (Ledger, Tally), ("on", "by")
 
     @classmethod
     def arrays(cls, founding: Founding) -> dict[str, Any]:

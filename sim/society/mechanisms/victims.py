@@ -13,8 +13,8 @@ from ....scenarios.settings import Probability
 from ....scenarios.vocabulary import TIES
 from ...compiling import inlined
 from ...engine.actions import INFORM_AUTHORITY, STRANGER, STRONG, WEAK
-from ...engine.events import NOBODY, Event
-from ...engine.luck import new_purpose, pick, uniform
+from ...engine.draws import new_purpose, pick, uniform
+from ...engine.incidents import NOBODY, Event
 from ...engine.records import Count, Records
 from ...engine.world import World
 from .. import state
@@ -56,7 +56,7 @@ class Victims(Mechanism):
     withdrawal: Probability = 0.5
     """The chance that a victim for whom nobody stood up lowers their tie to the violator."""
 
-    sets, state = ("stakes",), (Ledger, Tally, Society)
+    state = (Ledger, Tally, Society)
     needs, idle = ("avoidance",), "victims do not withdraw from those who harmed them"
 
     @classmethod

@@ -1,26 +1,32 @@
-"""The built-in policies, a file each."""
+"""The built-in policies. Their hooks run in this order."""
 
-from ..submodel import PolicySettings, load
-
-POLICIES = load(
-    PolicySettings,
-    __name__,
-    "forwarding_limit",
-    "cooling_off",
-    "reporting_channel",
-    "mediation",
-    "bystander_training",
-    "stranger_shield",
-    "amnesty",
-    "ai_moderator",
-    "nobody_reacts",
-    "graduated_sanctions",
-    "apology",
-    "mute",
-    "ban",
-    "rate_limit",
+from ..submodel import PolicySettings
+from .judging import AiModerator, GraduatedSanctions
+from .replacing import (
+    BystanderTraining,
+    CoolingOff,
+    ForwardingLimit,
+    NobodyReacts,
+    ReportingChannel,
+    StrangerShield,
 )
+from .restoring import Amnesty, Apology, Mediation
+from .silencing import Ban, Mute, RateLimit
+
+POLICIES: dict[str, type[PolicySettings]] = {
+    "forwarding_limit": ForwardingLimit,
+    "cooling_off": CoolingOff,
+    "reporting_channel": ReportingChannel,
+    "mediation": Mediation,
+    "bystander_training": BystanderTraining,
+    "stranger_shield": StrangerShield,
+    "amnesty": Amnesty,
+    "ai_moderator": AiModerator,
+    "nobody_reacts": NobodyReacts,
+    "graduated_sanctions": GraduatedSanctions,
+    "apology": Apology,
+    "mute": Mute,
+    "ban": Ban,
+    "rate_limit": RateLimit,
+}
 NO_POLICY, CONTROL = "none", "nobody_reacts"
-DEFAULT_POLICIES = tuple(POLICIES)[:8]
-"""What a study with no list or setting tries. It never grows, or seeded studies would change.
-A user's own policy may have the name of any other, and then takes its place."""

@@ -124,7 +124,6 @@ def test_a_released_export_opens_with_its_values(tmp_path):
         ({"network.people": "many"}, "“People” cannot be 'many'"),
         ({"network.people": "2000000"}, "The dashboard draws at most 3,000 people"),
         ({"seed": "-1"}, "“Seed” cannot be -1"),
-        ({"society.mechanisms": "conformity,bystander"}, "conformity and bystander pull"),
     ],
 )
 def test_a_refusal_is_in_the_controls_words_and_is_still_exported(controls, changes, message):

@@ -9,13 +9,13 @@ import pytest
 
 from normcascade.agents.mind import Mind, ReactionTable
 from normcascade.scenarios.vocabulary import ACTIONS, TIES
-from normcascade.sim.mesa.worlds import assemble_world
 from normcascade.sim.networks.settings import NetworkSettings
 from normcascade.sim.settings import Gossip, Witnesses
 from normcascade.sim.society.history import History
-from normcascade.sim.society.run import run_society
 from normcascade.sim.society.settings import SocietyKeys
-from normcascade.sim.society.simulation import Simulation
+from normcascade.sim.society.simulation import Simulation, run_society
+
+from ..worlds import assemble_world
 
 
 class Fixed(Mind):

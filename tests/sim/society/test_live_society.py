@@ -5,9 +5,8 @@ import pytest
 from normcascade.agents.registry import Registry
 from normcascade.sim import from_networkx
 from normcascade.sim.engine.world import World
-from normcascade.sim.society.run import run_society
 from normcascade.sim.society.settings import SocietyKeys
-from normcascade.sim.society.simulation import Simulation
+from normcascade.sim.society.simulation import Simulation, run_society
 
 from ...llm_fixtures import llm, server, stories  # noqa: F401
 from ...loopback_model import MODEL, answer, says

@@ -4,9 +4,10 @@ import pytest
 from pytest import approx
 
 from normcascade.agents.human import HumanMind
+from normcascade.experiments.mesa.models import SocietyModel
 from normcascade.scenarios.vocabulary import EMOTIONS
-from normcascade.sim.mesa.society_model import SocietyModel
-from normcascade.sim.mesa.worlds import assemble_world
+
+from ..worlds import assemble_world
 
 NEVER = 1e18  # a half-life
 COIN = {"verbal_confrontation": 0.5, "do_nothing": 0.5}

@@ -8,11 +8,10 @@ from pytest import approx
 
 from normcascade.scenarios.errors import InputError
 from normcascade.sim import Policy, SocietyModel
-from normcascade.sim.society.own_outcome import Outcome, own_outcomes
+from normcascade.sim.society.history import Outcome, own_outcomes
 from normcascade.sim.society.policy_parts import idle_notes, policy_parts
-from normcascade.sim.society.run import run_society
 from normcascade.sim.society.settings import SocietyKeys
-from normcascade.sim.society.simulation import Simulation
+from normcascade.sim.society.simulation import Simulation, run_society
 
 COURT = {"on": True, "capacity": 1000}
 
@@ -204,7 +203,7 @@ def test_a_view_ends_with_its_step(staged, fixed):
 
 def test_an_outcome_of_ones_own(staged, fixed, tmp_path):
     (file := tmp_path / "mine.py").write_text(
-        "from normcascade.sim.society.own_outcome import Outcome\n"
+        "from normcascade.sim import Outcome\n"
         "class Worst(Outcome):\n"
         "    def count(self, history):\n"
         "        return history.people.pop('sanctions_received').max()\n"
@@ -228,3 +227,20 @@ def test_an_outcome_of_ones_own(staged, fixed, tmp_path):
 def test_a_bad_outcome_is_refused(given, message):
     with pytest.raises(InputError, match=message):
         own_outcomes([given])
+
+
+def test_a_penalty_is_wrongful_only_for_one_who_did_nothing(run, town):
+    def wrongful_share(whom):
+        class Fine(Policy):
+            def after_step(self, society):
+                society.penalise(whom(society.events))
+
+        keys = {"violation_rate": 0.01, "false_accusations": {"on": True, "rate": 0.01}}
+        result = run(town("llama-4-scout", gossip={"max_hops": 0}), 60, Fine, **keys)
+        assert result.total("penalties") > 50
+        return result.total("wrongful_penalties") / result.total("penalties")
+
+    invented = "cause == 'false_accusation'"
+    assert wrongful_share(lambda log: log.query(f"{invented} and action == 'gossip'").person) == 0
+    assert wrongful_share(lambda log: log.query("action == 'gossip'").person) < 0.02
+    assert wrongful_share(lambda log: log.query(invented).violator) > 0.9

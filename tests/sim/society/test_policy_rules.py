@@ -6,9 +6,9 @@ from pytest import approx
 from normcascade.scenarios.errors import InputError
 from normcascade.sim.society import simulation
 from normcascade.sim.society.policies import POLICIES
-from normcascade.sim.society.policies.own import Policy
 from normcascade.sim.society.policy_parts import idle_notes, judge_names, policy_parts
 from normcascade.sim.society.settings import SocietyKeys
+from normcascade.sim.society.submodel import Policy
 
 OWN = {
     "set": {"gossip": {"weak": 0.5}, "witnesses.weak": 6, "society.deterrence.effect": 2},

@@ -17,19 +17,24 @@ from normcascade.sim.engine import rounds
 from normcascade.sim.engine.incidents import Incidents
 from normcascade.sim.engine.run import run_incidents
 from normcascade.sim.measures import SOCIETY_OUTCOMES, gini
-from normcascade.sim.mesa.worlds import assemble_world
 from normcascade.sim.settings import Gossip
 from normcascade.sim.society import events as event_log
-from normcascade.sim.society import founding
+from normcascade.sim.society import initialisation
 from normcascade.sim.society.events import EventFile
 from normcascade.sim.society.history import burden
-from normcascade.sim.society.policies import DEFAULT_POLICIES, POLICIES
-from normcascade.sim.society.policies.own import Policy
-from normcascade.sim.society.run import run_society
+from normcascade.sim.society.policies import POLICIES
 from normcascade.sim.society.settings import SocietyKeys, SocietySettings
-from normcascade.sim.society.simulation import FIRST_COLUMNS, TIMELINE, Simulation
+from normcascade.sim.society.simulation import TIMELINE, Simulation, run_society
+from normcascade.sim.society.submodel import Policy
 
-EVERYTHING = {"mechanisms": "all", "violation_rate": 0.04, "removal_step": 20}
+from ..worlds import assemble_world
+
+BASIC = ["violations", "secondary_incidents", "retaliations", "penalties", "ties_cut", "gaps"]
+EVERYTHING = {
+    "mechanisms": "memory,second_order,authority,learning",
+    "violation_rate": 0.04,
+    "removal_step": 20,
+}
 HALF_STRENGTH = {name: {"strength": 0.5, "start": 5} for name in POLICIES}
 HALF_STRENGTH["amnesty"]["every"] = 7
 HALF_STRENGTH["ban"]["after"] = 1
@@ -83,15 +88,15 @@ def test_with_all_mechanisms_off_cascades_equal_the_base_rules(town, mind):
 
 
 @pytest.mark.parametrize(
-    ("policy", "more"), [(None, {}), (DEFAULT_POLICIES, {}), (ALL_POLICIES, STAKES)]
+    ("policy", "more"), [(None, {}), (list(POLICIES)[:8], {}), (ALL_POLICIES, STAKES)]
 )
 def test_all_paths_agree_with_everything_on(run, town, policy, more, monkeypatch):
     society = EVERYTHING | more
     monkeypatch.setattr(rounds, "INCIDENTS_PER_BATCH", 5)
-    monkeypatch.setattr(founding, "SPARE_EVENTS", 20)
+    monkeypatch.setattr(initialisation, "SPARE_EVENTS", 20)
     world = town("gemini-3-pro", share=0.3)
     compiled = run(world, 30, policy, HALF_STRENGTH, **society)
-    moved = compiled.timeline[TIMELINE if more else FIRST_COLUMNS].sum() != 0
+    moved = compiled.timeline[TIMELINE if more else BASIC].sum() != 0
     assert set(moved.index[~moved]) <= {"gaps", "ostracised", "cases_lapsed"}
     keys = SocietyKeys(steps=30, society=society, policy=HALF_STRENGTH)
     assert_same(run_society(Simulation(world, keys, 0, policy=policy)), compiled)
@@ -111,7 +116,7 @@ def test_worlds_share_opportunities_and_replicates_do_not(run, town):
 
     unrestrained = incidents("human")
     assert incidents("llama-4-scout", policy="mediation") == unrestrained
-    assert incidents("llama-4-scout", mechanisms="all") < unrestrained
+    assert incidents("llama-4-scout", mechanisms="memory,second_order,authority") < unrestrained
     assert not incidents("human", replicate=1) & unrestrained
 
 
@@ -200,20 +205,20 @@ def test_switches_override_the_sets():
     assert SocietySettings().active == ()
     settings = SocietySettings(mechanisms="Memory, metanorm", remorse={"on": False})
     assert settings.active == ("deterrence", "reputation", "avoidance", "metanorm")
-    swapped = SocietySettings(mechanisms="all,bystander").active
+    assert len(SocietySettings(mechanisms="all").active) == 14
+    swapped = SocietySettings(mechanisms="second_order,bystander").active
     assert "bystander" in swapped and "conformity" not in swapped
 
 
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
-        ({"society": {"mechanisms": "conformity,bystander"}}, "opposite ways"),
         ({"society": {"mechanisms": "remors"}}, "Did you mean 'remorse'"),
         ({"society": {"authority": {"judge": "gpt-5.2"}}}, "authority is off"),
         ({"steps": 5, "society": {"inject": [{"step": 6}]}}, "the run ends at step 5"),
         ({"steps": 5, "society": {"removal_step": 6}}, "the run ends at step 5"),
         ({"policy": {"amnesty": {"start": 5, "stop": 4}}}, "before its start"),
-        ({"policy": {"own": {"amnesty": {}}}}, "not built in"),
+        ({"policy": {"own": {"none": {}}}}, "cannot name"),
     ],
 )
 def test_contradictory_settings_are_refused(keys, message):

@@ -12,9 +12,10 @@ from normcascade.scenarios.errors import InputError
 from normcascade.scenarios.scenario import Scenario
 from normcascade.scenarios.vocabulary import SANCTIONS, Tie
 from normcascade.sim import SocietyModel
-from normcascade.sim.mesa.worlds import assemble_world
 from normcascade.sim.settings import Witnesses
 from normcascade.sim.society.history import burden
+
+from ..worlds import assemble_world
 
 COURT = {"on": True, "capacity": 1000}
 EVERYBODY = Witnesses(strong=99, weak=99, stranger=0)

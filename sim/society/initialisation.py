@@ -16,8 +16,8 @@ from ...scenarios.ratings import Ratings
 from ...scenarios.scenario import Scenario
 from ...scenarios.vocabulary import ACTIONS, GENDERS, Framing
 from ..engine.cascade import blank_cascade
-from ..engine.events import NOBODY, Event
-from ..engine.luck import Luck, seed_key
+from ..engine.draws import Draws, seed_key
+from ..engine.incidents import NOBODY, Event
 from ..engine.records import Record, Records, blank, record_type, room_for
 from ..engine.world import World
 from ..network import Network
@@ -28,7 +28,7 @@ from .settings import SocietyKeys, SocietySettings
 from .submodel import Founding, Submodel
 from .weights import Weights
 
-REPLICATE, PROPENSITY, GENDER = 16, 18, 19  # purposes of luck
+REPLICATE, PROPENSITY, GENDER = 16, 18, 19  # purposes of draws
 SPARE_EVENTS = 65_536
 # Policies come first, so that a moderator can take a case from the authority.
 SUBMODELS: dict[str, type[Submodel]] = {**POLICIES, **MECHANISMS, "weights": Weights}
@@ -37,7 +37,8 @@ R = TypeVar("R", bound=Record)
 
 
 def _additions(base: type) -> list[type]:
-    return [own for kind in SUBMODELS.values() for own in kind.state if issubclass(own, base)]
+    declared = dict.fromkeys(own for kind in SUBMODELS.values() for own in kind.state)
+    return [own for own in declared if issubclass(own, base)]
 
 
 def _whole(base: type[R]) -> type[R]:
@@ -97,7 +98,7 @@ def found_society(
 ) -> Any:
     """What a society remembers comes from the one `before`, if there is one."""
     count, clock = world.network.people, before.clock if before else blank(Clock, 1)[0]
-    clock.key = Luck(int(seed_key(seed))).within(REPLICATE, replicate).key
+    clock.key = Draws(int(seed_key(seed))).within(REPLICATE, replicate).key
     earlier, ledgers = before.people if before else blank(Person, 0), blank(Ledger, count)
     people = _people(world, keys.society.propensity_spread, seed, replicate, earlier)
     if before:

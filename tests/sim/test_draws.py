@@ -3,13 +3,13 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from normcascade.sim.engine import luck, pair_luck
-from normcascade.sim.engine.luck import ACTION, HEEDING, TELLING, Luck, seed_key
+from normcascade.sim.engine import draws
+from normcascade.sim.engine.draws import ACTION, HEEDING, TELLING, Draws, seed_key
 from normcascade.sim.network import CONTACT_BLOCK, Network
 
 KEY = seed_key(0)
-subkey, uniform, pick = map(numba.njit, (luck.subkey, luck.uniform, luck.pick))
-draw_contacts, winning_places = map(numba.njit, (pair_luck.draw_contacts, pair_luck.winning_places))
+subkey, uniform, pick = map(numba.njit, (draws.subkey, draws.uniform, draws.pick))
+draw_contacts, winning_places = map(numba.njit, (draws.draw_contacts, draws.winning_places))
 
 
 def star(strong, weak):
@@ -45,7 +45,7 @@ def test_vector_draws_equal_the_plain_hash(strong, weak):
     network, everyone = star(strong, weak), range(1, strong + weak + 1)
     for number in range(30):
         key = int(subkey(KEY, TELLING, number))
-        tells = Luck(int(KEY)).tells
+        tells = Draws(int(KEY)).tells
         expected = [p for p in everyone if tells(number, p, 0.6 if p <= strong else 0.2)]
         assert winners(network, key, 0.6, 0.2) == expected
     assert winners(network, KEY, 1.0, 1.0) == list(everyone)
@@ -61,6 +61,6 @@ def test_neighbouring_contacts_are_told_independently():
     assert told.sum(axis=1).var() == pytest.approx(20 * 0.3 * 0.7, rel=0.04)
 
 
-def test_a_new_contact_changes_nobody_elses_luck():
+def test_a_new_contact_changes_nobody_elses_draws():
     before, after = (winners(star(6, weak), KEY, 0.5, 0.5) for weak in (30, 31))
     assert [other for other in after if other != 37] == before

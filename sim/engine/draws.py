@@ -1,12 +1,12 @@
-"""One draw for each of a person's contacts, eight at a time in vector registers.
+"""Common random numbers: each draw is a stateless hash of (key, purpose, person).
 
-Gossip spends most of its time here. Numba does not vectorise a loop that keeps only some items,
-so this one is written in LLVM's portable vector instructions. `Luck.tells` is the same hash
-in plain Python.
+Worlds that share a key share their draws, whatever their minds and policies, in whatever order and
+on whichever core. The mixing is SplitMix64's (Steele, Lea and Flood 2014).
 """
 
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
+from zlib import crc32
 
 import numpy as np
 from llvmlite import ir
@@ -17,8 +17,82 @@ from numpy.typing import NDArray
 
 from ..compiling import inlined
 from ..network import CONTACT_BLOCK
-from .luck import PAIR_BITS, PAIR_MULTIPLIERS, Key
 
+# A 64-bit hash. Python hands one to compiled code as np.uint64, since a plain int may not fit.
+Key = Any
+
+# Purposes. Renumbering changes results; 16 to 39 belong to a society over time.
+INCIDENT, SCENARIO_ORDER, VIOLATOR, RATE, COMMON_ACTION, HEEDING, ACTION, TELLING = range(8)
+WITNESS = 8  # and the next two: one for each tie
+TELLING_OUTSIDER, AUDIENCE = 11, 12
+PAIR_BITS = 30
+PAIR_MULTIPLIERS = (0x9E3779B1, 0x21F0AAAD, 0x735A2D97)
+
+
+def new_purpose(name: str) -> int:
+    """The number for a new kind of draw, which needs no list that all must share."""
+    return crc32(name.encode()) >> 1 | 1 << 30
+
+
+@inlined
+def subkey(key: Key, purpose: int, number: int) -> Key:
+    """The key for one purpose and one number (below 2**32), such as a person or a step."""
+    place = (np.uint64(purpose) << np.uint64(32)) + np.uint64(number) + np.uint64(1)
+    bits = np.uint64(key) + place * np.uint64(0x9E3779B97F4A7C15)
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))
+
+
+@inlined
+def uniform(key: Key, purpose: int, number: int) -> float:
+    """A draw from [0, 1)."""
+    top: Any = np.int64(subkey(key, purpose, number) >> np.uint64(33))
+    return top * 2.0**-31
+
+
+@inlined
+def pick(key: Key, purpose: int, number: int, choices: int) -> int:
+    """A draw from 0, 1, ..., choices - 1."""
+    top = subkey(key, purpose, number) >> np.uint64(32)
+    choice: Any = np.uint32((top * np.uint64(choices)) >> np.uint64(32))
+    return choice
+
+
+def seed_key(seed: int) -> Key:
+    """The key from which all of a study's luck follows."""
+    return np.random.SeedSequence(seed).generate_state(1, np.uint64)[0]
+
+
+class Draws(NamedTuple):
+    """The same draws in plain Python."""
+
+    key: int
+
+    def within(self, purpose: int, number: int) -> "Draws":
+        bits = (self.key + ((purpose << 32) + number + 1) * 0x9E3779B97F4A7C15) % 2**64
+        bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9 % 2**64
+        bits = (bits ^ bits >> 27) * 0x94D049BB133111EB % 2**64
+        return Draws(bits ^ bits >> 31)
+
+    def uniform(self, purpose: int, number: int) -> float:
+        return (self.within(purpose, number).key >> 33) / 2**31
+
+    def pick(self, purpose: int, number: int, choices: int) -> int:
+        return (self.within(purpose, number).key >> 32) * choices >> 32
+
+    def tells(self, teller: int, contact: int, chance: float) -> bool:
+        """The draw that `draw_contacts` makes for many contacts at once."""
+        high, low = divmod(self.within(TELLING, teller).key, 2**32)
+        bits = (contact ^ low) * PAIR_MULTIPLIERS[0] % 2**32
+        bits = ((bits ^ bits >> 16) + high) * PAIR_MULTIPLIERS[1] % 2**32
+        bits = (bits ^ bits >> 15) * PAIR_MULTIPLIERS[2] % 2**32
+        return bits >> 32 - PAIR_BITS < int(chance * 2**PAIR_BITS)
+
+
+# Gossip spends most of its time on one draw for each of a person's contacts. Numba does not
+# vectorise a loop that keeps only some items, so what follows is written in LLVM's portable vector
+# instructions. `Draws.tells` is the same hash in plain Python.
 LANES = 8
 
 # For each pattern of lucky lanes, their numbers first.

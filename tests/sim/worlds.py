@@ -1,4 +1,4 @@
-"""A world from a Mesa model's arguments."""
+"""A world under the base rules, with no setting."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -6,20 +6,20 @@ from typing import Any
 
 import networkx as nx
 
-from ...agents.human import HUMAN
-from ...agents.mind import Mind
-from ...agents.registry import Registry
-from ...scenarios.errors import InputError
-from ...scenarios.scenario import Scenario
-from ...scenarios.scenario_sets import load_scenarios
-from ...scenarios.vocabulary import Framing
-from ..engine.world import World, mixed_minds, shared_scenarios
-from ..network import Network
-from ..networks.build import build_network
-from ..networks.graphs import from_networkx
-from ..networks.placement import Placement, place
-from ..networks.settings import NetworkSettings
-from ..settings import Gossip, Witnesses
+from normcascade.agents.human import HUMAN
+from normcascade.agents.mind import Mind
+from normcascade.agents.registry import Registry
+from normcascade.scenarios.errors import InputError
+from normcascade.scenarios.scenario import Scenario
+from normcascade.scenarios.scenario_sets import load_scenarios
+from normcascade.scenarios.vocabulary import Framing
+from normcascade.sim.engine.world import World, mixed_minds, shared_scenarios
+from normcascade.sim.network import Network
+from normcascade.sim.networks.build import build_network
+from normcascade.sim.networks.graphs import from_networkx
+from normcascade.sim.networks.placement import Placement, place
+from normcascade.sim.networks.settings import NetworkSettings
+from normcascade.sim.settings import Gossip, Witnesses
 
 Keys = Mapping[str, Any] | None
 AnyNetwork = nx.Graph | Network | NetworkSettings | Keys

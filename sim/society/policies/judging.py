@@ -1,15 +1,20 @@
-"""The idea is one of Ostrom's (1990) design principles. The sizes are assumed."""
+"""Policies on who judges, and how hard. Graduated sanctions are one of Ostrom's (1990) design
+principles."""
 
 from dataclasses import dataclass
 
 from pydantic import Field
 
-from ...engine.luck import new_purpose, uniform
+from ....scenarios.settings import Probability
+from ...engine.draws import new_purpose, uniform
+from ...engine.incidents import Event
 from ...engine.records import Count, Records
 from .. import state
 from ..mechanisms import authority
+from ..mechanisms.authority import Incident, is_reported, open_case
 from ..submodel import MAX_STEPS, Factor, PolicySettings, always
 
+MODERATING, MONITORING = 33, 34  # purposes of draws
 GRADING = new_purpose("grading")
 
 
@@ -30,6 +35,25 @@ class Tally(state.Tally):
 class Society(authority.Court):
     ledgers: Records[Ledger]
     tally: Tally
+
+
+class AiModerator(PolicySettings):
+    """One mind judges every reported incident at once, and some that nobody reported."""
+
+    judge: str = "gpt-5.2"
+    """The moderator's mind."""
+    monitoring: Probability = 0.5
+    """The chance that it notices an incident which nobody reported."""
+
+    needs = ("deterrence", "reputation", "mute", "ban")
+    idle = "the penalties of ai_moderator have no consequence"
+
+    def settle(self, society: Society, incident: Incident, events: Records[Event]) -> None:
+        key, clock = incident.key, society.clock
+        noticed = uniform(key, MONITORING, 0) < self.monitoring or is_reported(events)
+        if noticed and not incident.resolved and uniform(key, MODERATING, 0) < self.strength:
+            open_case(society.docket[clock.docket], incident, clock.step, self.judge_place)
+            clock.docket += 1
 
 
 class GraduatedSanctions(PolicySettings):
