@@ -223,7 +223,7 @@ class Client:
                 return
             self.usage.failures[outcome.cause.value] += 1
             # Bad replies speak against the whole setup only while it has never worked.
-            bad = (*BAD_REPLIES, Cause.REJECTED, Cause.TOO_LONG)
+            bad = (*BAD_REPLIES, Cause.REJECTED, Cause.TOO_LONG, Cause.INCOMPLETE)
             if outcome.cause in OUTAGES or (outcome.cause in bad and not self.usage.answered):
                 self._failures_in_a_row += 1
                 self.given_up |= self._failures_in_a_row >= _FAILURES_IN_A_ROW
@@ -241,7 +241,7 @@ class Purchases:
         self._stopping = threading.Event()
         self._waiting: deque[Batch] = deque()
         self._in_flight = 0
-        self._quiet_until = 0.0
+        self._quiet_until = self._dearest = 0.0
 
     def buy(self, requests: Sequence[Request], advance: Advance) -> None:
         self._stopping.clear()
@@ -260,6 +260,12 @@ class Purchases:
                 batch, under_way = self._fitted(self._waiting.popleft()), threading.Event()
                 purchases.append(pool.submit(self._buy, batch, under_way, advance))
                 under_way.wait()
+                if (
+                    self._settings.max_cost is not None
+                    and not self._dearest
+                    and self._worst_cost(batch)
+                ):
+                    purchases[-1].exception()  # calls go singly until one shows what they cost
         except KeyboardInterrupt:
             self._stopping.set()
             if self._in_flight:
@@ -310,8 +316,7 @@ class Purchases:
                 return settled
             advance(0)  # whoever watches may stop the work here, before a retry is paid for
             batch = self._fitted(batch)
-            price = self._provider.price
-            worst_cost = price.at_worst(batch[0], len(batch)) if price else None
+            worst_cost = self._worst_cost(batch)
             if not client.budget.reserve(worst_cost, self._settings):
                 if len(batch) > 1:  # one sample may fit under the cap where several do not
                     batch = self._fitted(batch, 1)
@@ -346,6 +351,15 @@ class Purchases:
             client.record(request, failures.get(request.key, stop))
         return settled + len(batch)
 
+    def _worst_cost(self, batch: Batch) -> float | None:
+        """Some hosts bill reasoning beyond `max_tokens`, or more than the listed price."""
+        if (price := self._provider.price) is None:
+            return None
+        is_bounded = self._dearest <= price.at_worst(batch[0]) * 1.01
+        return (
+            price.at_worst(batch[0], len(batch)) if is_bounded else 2 * self._dearest * len(batch)
+        )
+
     def _wait(self, backoff: float) -> bool:
         """Wait, also for as long as the server has asked any request to. False if stopping."""
         until = time.monotonic() + backoff
@@ -372,12 +386,15 @@ class Purchases:
             tokens, cost = (replies[0].tokens, replies[0].cost) if replies else (None, 0.0)
             if cost is None and price:
                 cost = price.of(*tokens) if tokens else worst_cost
+            self._dearest = max(self._dearest, (cost or 0) / len(batch))
         finally:
             client.budget.settle(worst_cost, cost or 0.0)
             with client.counting:
                 self._in_flight -= 1
         with client.counting:
             client.usage.add_call(tokens, cost)
+        if replies and replies[0].fatal:
+            raise replies[0].fatal
         return [replace(reply, cost=cost) for reply in replies[:1]] + replies[1:]
 
     def _settle(self, request: Request, reply: Reply) -> Failure | None:
@@ -385,7 +402,7 @@ class Purchases:
         if request.question.logprobs and not reply.failure:
             if reply.text.strip() and not reply.logprobs:
                 raise no_logprobs(self._client.name)
-            reply = with_chances(reply, request.question)
+            reply = with_chances(reply, request.question, self._client.name)
         outcome = reply.failure or read_reply(reply.text, request.question)
         if not isinstance(outcome, Failure):
             self._client.store.add(request, reply)

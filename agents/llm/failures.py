@@ -22,6 +22,7 @@ class Cause(StrEnum):
     EMPTY = "empty"
     TRUNCATED = "truncated"
     UNREADABLE = "unreadable"
+    INCOMPLETE = "with too few log probabilities"
     UNCLEAR = "unclear to the coder"
     UNCODED = "not coded, as the coder failed"
     RAISED = "ended in the function's error"
@@ -48,6 +49,7 @@ REMEDIES = {
     Cause.TRUNCATED: _MORE_TOKENS,
     Cause.UNREADABLE: "Use a server that enforces JSON schemas or a stronger model, or name "
     "a model that codes free text as llm.coder.",
+    Cause.INCOMPLETE: "Have the server list 20 tokens, or unset llm.elicit.",
     Cause.UNCLEAR: "Read the replies in codes.csv, and give your own codes as llm.codes.",
     Cause.UNCODED: "Run again: stored replies are not paid for twice.",
     Cause.RAISED: "The function takes the prompt as text and returns its reply as text.",
@@ -98,6 +100,7 @@ _NO_CREDIT = (
     r"insufficient[_ ](quota|credits|balance)|credit balance|credits are depleted"
     r"|reached your specified [\w ]*usage limits|spend(ing)? (cap|limit)"
 )
+_REFUSED_LOGPROBS = r"logprobs.{0,60}(support|speculative)|(support|speculative).{0,60}logprobs"
 _MODERATED = r"content[_ ](policy|filter)|moderation|flagged"
 _TOO_LONG = (
     r"ContextWindowExceeded|context[_ ](length|size|window)|prompt is too long"
@@ -111,10 +114,34 @@ _WAIT = re.compile(
 )
 
 
-def no_logprobs(model: str) -> InputError:
+TOO_LARGE = "Request too large"  # for the rate limit, in the words of OpenAI and Groq
+_WITHOUT_LOGPROBS = "Unset llm.elicit to ask for shares of people, or set llm.samples instead."
+
+
+def no_logprobs(model: str, said: str = "") -> InputError:
+    route = ""
+    if model.startswith("ollama"):
+        route = (
+            " Ollama 0.12.11 and later gives them under another route: name the model "
+            f"openai/{model.partition('/')[2]}, with --api-base http://localhost:11434/v1."
+        )
+    elif re.search("speculative|draft", said, re.IGNORECASE):
+        route = " Its server refuses them under speculative decoding, which you can switch off."
+    said = f" ({said})" if said else ""
+    return InputError(f"{model} gives no log probabilities{said}.{route} {_WITHOUT_LOGPROBS}")
+
+
+def reasons_first(model: str) -> InputError:
     return InputError(
-        f"{model} gives no log probabilities, which llm.elicit = logprobs needs. Use llm.samples "
-        "for its own behaviour, or llm.elicit = stated for what it believes of people."
+        f"{model} reasons before it answers, so its log probabilities only show what it had "
+        f"already decided. {_WITHOUT_LOGPROBS} Some models take llm.reasoning_effort = none."
+    )
+
+
+def answer_in_reasoning(model: str) -> InputError:
+    return InputError(
+        f"The server of {model} applies the JSON schema to the model's reasoning and leaves the "
+        "answer empty, as LM Studio can. Set llm.send_schema to false."
     )
 
 
@@ -151,14 +178,19 @@ def diagnose(error: Exception, model: str, settings: LlmSettings) -> Failure | I
         if model.startswith(("openai/", "hosted_vllm/", "lm_studio/")) and "/v1" not in address:
             remedy = f"Such a server's address mostly ends in /v1: try {address}/v1."
         return InputError(f"{model} was not found ({said}). {remedy}")
+    if says(TOO_LARGE):
+        return InputError(
+            f"One request is larger than your rate limit for {model} allows, so waiting cannot "
+            f"help ({said}). Lower llm.max_tokens, or have the limit raised."
+        )
     if status == 429:
         return Failure(Cause.RATE_LIMITED, said, wait)
     if status in (503, 529) or (status >= 500 and says("overloaded")):
         return Failure(Cause.OVERLOADED, said, wait)
     if says(r"\ATimeout"):
         return Failure(Cause.TIMED_OUT, f"{settings.timeout:g} s")
-    if status < 500 and says("logprobs"):
-        return no_logprobs(model)
+    if settings.elicit == "logprobs" and says("logprobs" if status < 500 else _REFUSED_LOGPROBS):
+        return no_logprobs(model, said)
     if says("UnsupportedParams"):
         return InputError(
             f"{model} does not take a parameter ({said.split('. ')[0]}). Unset "
@@ -183,8 +215,11 @@ def diagnose(error: Exception, model: str, settings: LlmSettings) -> Failure | I
 
 
 def _asked_wait(error: Exception, body: str) -> float:
-    """The header gives seconds or a date. Without one, the body may say."""
-    value = (getattr(error, "litellm_response_headers", None) or {}).get("retry-after", "")
+    """A header gives milliseconds, seconds or a date. Without one, the body may say."""
+    headers = getattr(error, "litellm_response_headers", None) or {}
+    value = headers.get("retry-after", "")
+    with suppress(ValueError):
+        return max(0.0, float(headers.get("retry-after-ms", "")) / 1000)
     with suppress(ValueError):
         return max(0.0, float(value))
     with suppress(ValueError):

@@ -51,7 +51,7 @@ class SurveyedMind(RecordedMind):
     def __init__(self, model: Model, scenarios: Sequence[Scenario], settings: LlmSettings) -> None:
         survey = run_survey(model, scenarios, settings)
         super().__init__(SURVEYED + survey.model, survey.answers)
-        self.codes = survey.codes
+        self.codes, self.deterministic = survey.codes, survey.settings.temperature == 0
         self.caveat = " ".join(survey.notes)
         if lost := sum(not self.covers(scenario, Framing.WOULD) for scenario in scenarios):
             self.caveat += f" Scenarios dropped for all minds: {lost:,} of {len(scenarios):,}."

@@ -12,7 +12,7 @@ from typing import Any
 from ...scenarios.named_numbers import as_cell
 from ...scenarios.questions import GRADES, JUDGEMENTS, REPLY_NAMES, STRENGTHS
 from ...scenarios.vocabulary import ACTIONS, EMOTIONS, FRAMINGS, TIES, Action
-from .failures import Cause, Failure, one_line
+from .failures import Cause, Failure, one_line, reasons_first
 from .request import Answer, Question, Reply, Token
 
 _THOUGHT = "think|thinking|thought|thoughts|reasoning|analysis|reflection|scratchpad"
@@ -37,6 +37,7 @@ _TURNED_DOWN = re.compile(
     re.IGNORECASE,
 )
 _LONGEST_REASON, _LONGEST_TEXT = 500, 4000
+_MOST_MISSING = 0.05
 
 
 def read_reply(text: str, question: Question) -> Answer | Failure:
@@ -186,47 +187,68 @@ def wrongness_answer(found: Mapping[str, Any]) -> Answer:
     return {"wrongness": one_of(GRADES, found, "wrongness")}
 
 
-def with_chances(reply: Reply, question: Question) -> Reply:
+def with_chances(reply: Reply, question: Question, model: str) -> Reply:
     """The reply with its action replaced by the chances of all, ready to store."""
     found = final_object(reply.text, question)
     if isinstance(found, Failure):
         return replace(reply, failure=found)
     written = "".join(token for token, _ in reply.logprobs)
-    # The last one, as the tokens of a model's reasoning may come first.
-    *_, value = None, *re.finditer(r'"action"\s*:\s*"([^"]*)"', written, re.IGNORECASE)
+    value = re.search(r'"action"\s*:\s*"([^"]*)"', written, re.IGNORECASE)
+    for text in (reply.text, written):
+        if _has_words(" ".join(_REASONING.findall(text))):
+            raise reasons_first(model)
     if not value or as_word(value[1]) not in ACTIONS:
         return replace(reply, failure=Failure(Cause.UNREADABLE, "it names no action"))
-    chances = _chances(reply.logprobs, value.start(1), value[1] in ACTIONS)
+    if _has_words(written[: value.start()]):  # they may have settled the action
+        return replace(reply, failure=Failure(Cause.UNREADABLE, "words come before the action"))
+    chances, missing = _chances(reply.logprobs, value.start(1), value[1] in ACTIONS)
+    if missing > _MOST_MISSING:
+        detail = f"up to {missing:.0%} of the chances are unlisted"
+        return replace(reply, failure=Failure(Cause.INCOMPLETE, detail))
     return replace(reply, text=json.dumps({"action": chances}))
 
 
-def _chances(tokens: Sequence[Token], start: int, exactly: bool) -> dict[str, float]:
+def _has_words(text: str) -> bool:
+    marks = rf"{_OPENS}|{_CLOSES}|<\|\w+\|>|```json"
+    return bool(re.search(r"\w", re.sub(marks, "", text, flags=re.IGNORECASE)))
+
+
+def _chances(tokens: Sequence[Token], start: int, exactly: bool) -> tuple[dict[str, float], float]:
     """Follow the written tokens from `start` until they leave one action.
 
     At each, the other tokens that begin an action give it their chance, and the rest are ignored,
-    as a server that enforces the schema ignores them.
+    as a server that enforces the schema ignores them. The second value is the most that the
+    actions which no listed token begins could hold.
     """
     chances, left, before = defaultdict[str, float](float), 1.0, ""
+    possible, missing = list(map(str, ACTIONS)), 0.0
     for token, logprobs in tokens:
         if len(before + token) > start:
-            begun = {}
-            for other in logprobs:
+            listed, begun = {other: exp(value) for other, value in logprobs.items()}, {}
+            for other in listed:
                 # A token may hold the opening quote, or the closing one, as well as letters.
                 text = before + other
                 if text[:start] == (before + token)[:start] and len(text) > max(start, len(before)):
                     begun[other] = _begun_by(text[start:] if exactly else as_word(text[start:]))
-            total = sum(exp(logprobs[other]) for other, actions in begun.items() if actions)
+            total = sum(listed[other] for other, actions in begun.items() if actions)
+            if not total:  # OpenAI gives -9999 for a token outside its list
+                return {}, 1.0
+            # Any listed token but the written one is likelier than an unlisted one.
+            rarest = min((p for other, p in listed.items() if other != token), default=1.0)
+            unseen = set(possible).difference(*begun.values())
+            unlisted = max(0.0, min(1 - sum(listed.values()), len(unseen) * rarest))
+            missing += left * unlisted / (total + unlisted)
             for other, actions in begun.items():
                 if other != token or len(actions) == 1:
                     # Tokenizers split "praise" after its "p", and have "physical" whole.
                     sharing = [Action.PRAISE.value] if Action.PRAISE in actions else actions
                     for action in sharing:
-                        chances[action] += left * exp(logprobs[other]) / total / len(sharing)
-            if len(begun.get(token, ())) <= 1:
+                        chances[action] += left * listed[other] / total / len(sharing)
+            possible, left = begun.get(token, []), left * listed[token] / total
+            if len(possible) <= 1 or not left:
                 break
-            left *= exp(logprobs[token]) / total
         before += token
-    return dict(chances)
+    return dict(chances), missing
 
 
 def _begun_by(text: str) -> list[str]:

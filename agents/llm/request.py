@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from ...scenarios.errors import InputError
 from ...scenarios.vocabulary import ACTIONS
 from .failures import Failure
 from .settings import LlmSettings
@@ -87,6 +88,8 @@ class Reply:
     cost: float | None = None
     """US dollars, where known."""
     logprobs: Sequence[Token] = ()
+    fatal: InputError | None = None
+    """Why no later call could do better. It is raised once the call's cost is counted."""
 
 
 def build_request(model: str, question: Question, settings: LlmSettings) -> Request:

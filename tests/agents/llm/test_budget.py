@@ -1,4 +1,6 @@
+import io
 import time
+from contextlib import suppress
 
 import pytest
 
@@ -6,7 +8,8 @@ from normcascade.agents.llm.budget import one_budget
 from normcascade.agents.llm.minds import SurveyedMind
 from normcascade.agents.llm.provider import Provider
 from normcascade.agents.llm.settings import LlmSettings
-from normcascade.agents.llm.survey import estimate_survey, run_survey
+from normcascade.agents.llm.survey import Surveyor, estimate_survey, run_survey
+from normcascade.scenarios import Gender
 from normcascade.scenarios.errors import InputError
 
 from ...llm_fixtures import stories
@@ -108,3 +111,81 @@ def test_a_dry_run_sends_nothing_and_foretells_the_survey(server, llm, tmp_path)
     after = estimate_survey(MODEL, stories(3), settings)
     assert (after.calls, after.stored) == (8, 16)
     assert "at an unknown price" in str(estimate_survey(MODEL, stories(1), llm(samples=3)))
+
+
+BILLS = {
+    "OpenRouter with the user's own key": (
+        "openrouter/some/model",
+        {"cost": 0.002, "is_byok": True, "cost_details": {"upstream_inference_cost": 0.048}},
+    ),
+    "OpenRouter's own charge, listed twice": (
+        "openrouter/some/model",
+        {"cost": 0.05, "is_byok": False, "cost_details": {"upstream_inference_cost": 0.05}},
+    ),
+    "reasoning only in the total": (MODEL, {"total_tokens": 5100}),
+    "reasoning beside the reply": (
+        MODEL,
+        {"completion_tokens_details": {"reasoning_tokens": 4950}},
+    ),
+}
+
+
+@pytest.mark.parametrize(("model", "usage"), BILLS.values(), ids=BILLS)
+def test_a_cap_holds_however_five_cents_a_call_are_billed(server, llm, monkeypatch, model, usage):
+    monkeypatch.setenv("OPENROUTER_API_KEY", "made-up-key-0123456789")
+    server.respond = lambda request: slowly(request, **usage)
+    settings = llm(max_cost=0.5, max_tokens=1000, input_price=0, output_price=10, concurrency=16)
+    spent = run_survey(model, stories(20), settings).usage.cost
+    assert spent == pytest.approx(0.05 * len(server.requests))
+    assert 0.35 < spent <= 0.5
+
+
+def test_cached_tokens_are_priced_as_cached(server, llm):
+    server.respond = lambda request: slowly(request, prompt_tokens_details={"cached_tokens": 80})
+    spent = run_survey("openai/gpt-4o", stories(1), llm()).usage.cost
+    assert spent == pytest.approx(2 * (20 * 2.5 + 80 * 1.25 + 50 * 10) / 1e6)
+
+
+DEAR = {"input_price": 0, "output_price": 4000}
+
+
+def test_a_dear_or_long_survey_stops_before_its_first_call_and_names_the_flag(server, llm):
+    with pytest.raises(InputError, match=r"expected to take about \$\d.*--max-cost \d+"):
+        run_survey(MODEL, stories(3), llm(**DEAR))
+    with pytest.raises(InputError, match=r"2,002 calls at an unknown price.*--max-calls 3003"):
+        run_survey(MODEL, stories(1001), llm())
+    assert not server.requests
+    assert len(run_survey(MODEL, stories(3), llm(max_calls=6, **DEAR)).answers) == 6
+    assert run_survey(MODEL, stories(3), llm(**DEAR)).usage.reused == 6
+
+
+@pytest.mark.parametrize(("typed", "calls"), [("y\n", 6), ("\n", 0), ("", 0)])
+def test_at_a_terminal_it_asks(server, llm, monkeypatch, typed, calls):
+    class Terminal(io.StringIO):
+        def isatty(self):
+            return True
+
+    monkeypatch.setattr("sys.stdin", Terminal(typed))
+    monkeypatch.setattr("sys.stderr", screen := Terminal())
+    with suppress(InputError):
+        run_survey(MODEL, stories(3), llm(**DEAR))
+    assert screen.getvalue().count("Go ahead? [y/N]") == 1
+    assert len(server.requests) == calls
+
+
+def test_a_model_that_costs_more_than_expected_is_stopped_and_then_foreseen(server, llm):
+    server.respond = lambda request: slowly(request, completion_tokens=4000)
+    settings = llm(input_price=0, output_price=250, concurrency=1)
+    with pytest.raises(InputError, match=r"has taken \$5.00.*--max-cost 10"):
+        run_survey(MODEL, stories(5), settings)
+    assert estimate_survey(MODEL, stories(5), settings).cost == pytest.approx(5, rel=0.1)
+
+
+def test_batches_add_up_under_one_cap(server, llm):
+    surveyor, scenarios = Surveyor(MODEL, llm(max_calls=3)), stories(3)
+    assert surveyor.expected(scenarios, genders=[Gender.FEMALE]).calls == 3
+    assert len(surveyor.ask(scenarios[:1]).answers) == 2
+    done = surveyor.ask(scenarios[1:], genders=[Gender.FEMALE])
+    assert (len(done.answers), done.usage.calls) == (3, 3)
+    assert list(done.failures["cause"]) == ["over the cap"]
+    assert Surveyor(MODEL, llm()).stored(scenarios) == scenarios[:1]

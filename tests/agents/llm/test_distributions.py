@@ -1,5 +1,6 @@
 """Several samples in a call, stated shares, and log probabilities."""
 
+import json
 from dataclasses import replace
 from math import log
 
@@ -20,7 +21,9 @@ WITNESS = Situation(SCENARIOS[0], Gender.MALE, Framing.WOULD, Tie.WEAK)
 
 def several(request, *contents):
     """OpenAI's reply to `n`: a choice for each, and the prompt billed once."""
-    contents = contents or [answer(request)] * request.get("n", 1)
+    contents = contents or [
+        json.dumps(answer(request)) + " " * n for n in range(request.get("n", 1))
+    ]
     response = says("")
     response.body["choices"] = [
         says(content).body["choices"][0] | {"index": at} for at, content in enumerate(contents)
@@ -45,7 +48,8 @@ def with_logprobs(*tokens):
     return response
 
 
-def test_n_buys_all_samples_in_one_call_and_stores_each_as_its_own(server, llm):
+def test_n_buys_all_samples_in_one_call_and_stores_each_as_its_own(server, llm, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "made-up-key-0123456789")
     server.respond = several
     first = run_survey(MODEL, SCENARIOS, llm(samples=20))
     assert (len(first.answers), first.usage.calls, first.usage.input_tokens) == (40, 2, 200)
@@ -81,7 +85,7 @@ def test_a_cap_too_small_for_n_buys_single_samples(server, llm):
 OPENING = ('{"action', '":')
 LOGPROBS = {
     "tokens that begin no action are ignored": (
-        (*OPENING, '"', ("g", {"g": 0.2, "goss": 0.1, "do": 0.1, "jump": 0.5}), 'ossip"}'),
+        (*OPENING, '"', ("g", {"g": 0.2, "goss": 0.1, "do": 0.1, "jump": 0.6}), 'ossip"}'),
         {"gossip": 0.75, "do_nothing": 0.25},
     ),
     "a token may hold the quote": (
@@ -96,9 +100,9 @@ LOGPROBS = {
         (*OPENING, '"', ("physical", {"physical": 0.1, "p": 0.9}), '_confrontation"}'),
         {"physical_confrontation": 0.1, "praise": 0.9},
     ),
-    "a draft is passed over": (
-        ('<think>{"action":"', ("praise", {"praise": 1}), '"}</think>{"action":"', "gossip", '"}'),
-        {"gossip": 1},
+    "an empty thought settles nothing": (
+        ("<think>\n</think>```json", *OPENING, '"', ("do", {"do": 0.5, "g": 0.5}), '_nothing"}'),
+        {"gossip": 0.5, "do_nothing": 0.5},
     ),
 }
 
@@ -128,18 +132,19 @@ def test_a_provider_without_log_probabilities_is_refused(server, llm):
     [
         ({"gossip": 30, "Do nothing": 70}, {"gossip": 0.3, "do_nothing": 0.7}),
         ({"gossip": 0.33, "praise": 0.66}, {"gossip": 1 / 3, "praise": 2 / 3}),
-        ({"gossip": 80, "praise": 80}, None),
+        ({"gossip": 80, "praise": 80}, {"gossip": 0.5, "praise": 0.5}),
+        ({"gossip": 0}, None),
         ({"gossip": 120, "praise": -20}, None),
         ({"gossip": 50, "shrug": 50}, None),
         ({"gossip": True}, None),
-        ("gossip", None),
+        ("gossip", {"gossip": 1}),
     ],
 )
 def test_stated_shares_are_chances_or_a_gap(server, llm, shares, chances):
     server.respond = says({"action": shares})
     mind = live_mind(MODEL, SCENARIOS, llm(elicit="stated"))
     assert mind.decide(WITNESS) == (chances and pytest.approx(chances, abs=1e-5))
-    assert "belief about people, not its own behaviour" in mind.caveat
+    assert "shares of people that it stated" in mind.caveat
 
 
 @pytest.mark.parametrize("elicit", ["stated", "logprobs"])

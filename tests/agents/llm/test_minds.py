@@ -94,7 +94,7 @@ def test_exact_agents_have_their_own_call_reason_and_memory(server, llm):
     server.script = [says({"reason": "Queues matter.", "action": "gossip"})]
     first = mind.decide_all([WITNESS, replace(WITNESS, person=2)])
     assert first[0] == Reaction(Action.GOSSIP, "Queues matter.")
-    assert server.requests[0] == server.requests[1]
+    assert prompt(server.requests[0]) == prompt(server.requests[1])
 
     later = replace(HEARER, scenario=SCENARIOS[1], incident=1)
     mind.decide_all([later, replace(later, person=3)])

@@ -14,6 +14,7 @@ import pytest
 
 from normcascade.agents.llm.settings import LlmSettings
 from normcascade.agents.llm.survey import run_survey
+from normcascade.experiments.study.stored import FORMER_RULES
 from normcascade.scenarios.errors import InputError
 from normcascade.scenarios.scenario import Scenario
 
@@ -181,7 +182,7 @@ def test_the_released_store_replays_surveys_and_both_kinds_of_live_mind(tmp_path
     released = json.loads(released_studies.GAVE.read_text())
     store = shutil.copy(released_studies.STORE, tmp_path)
     llm = {"api_base": released["address"], "store": store, "offline": True, "wording": "plain"}
-    assert released_studies.run_all(tmp_path, **llm) == released["gave"]
+    assert released_studies.run_all(tmp_path, FORMER_RULES, **llm) == released["gave"]
     # The release kept these under max_tokens = 999, and raising that buys nothing.
     own = Scenario("own", "1", "", "Tom jumps a queue.", "Ann jumps a queue.")
     assert (
