@@ -3,11 +3,12 @@
 import sys
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import astuple, dataclass, field
 from math import ceil, inf
+from typing import Any
 
 from ...scenarios.errors import InputError
 from .request import Request
@@ -119,9 +120,12 @@ class Budget:
         self.rehearsing = rehearsing
         self.by_model = defaultdict[str, CostEstimate](CostEstimate)
         """What a rehearsal would have taken."""
-        self.versions: dict[object, str] = {}
-        """Under which version the answers of each function are stored in this command."""
-        self.on_interrupt: list[Callable[[], None]] = []
+        self.functions: dict[object, Any] = {}
+        """What the command knows of its functions, so that it loads and names each once."""
+        self.until_the_end: ExitStack | None = None
+        """While the outermost `one_budget` is open, what is to be held until it closes."""
+        self.cut_short = False
+        """Whether a cap or repeated failures left questions unasked."""
         self._calls = self._unpriced_calls = 0
         self._spent = 0.0
         self._allowed_cost, self._allowed_calls = DEFAULT_COST, DEFAULT_CALLS
@@ -216,19 +220,18 @@ def approve(estimate: CostEstimate, caps: LlmSettings) -> None:
 def _using(budget: Budget) -> Iterator[Budget]:
     token = _shared.set(budget)
     try:
-        yield budget
-    except KeyboardInterrupt:
-        for keep in budget.on_interrupt:
-            keep()
-        raise
+        with ExitStack() as budget.until_the_end:
+            yield budget
     finally:
+        budget.until_the_end = None
         _shared.reset(token)
 
 
 @contextmanager
 def one_budget() -> Iterator[Budget]:
     """Make all minds built inside share one cap. Nested uses join the outermost."""
-    with _using(current_budget()) as budget:
+    outer = _shared.get()
+    with nullcontext(outer) if outer else _using(Budget()) as budget:
         yield budget
 
 
@@ -236,5 +239,5 @@ def rehearsal(of: Budget | None = None) -> AbstractContextManager[Budget]:
     """Minds built inside send nothing. They check that they could, make up typical answers for
     those that are not stored, and add what these would take to the value's `expected`."""
     budget = Budget(rehearsing=True)
-    budget.versions = (of or current_budget()).versions
+    budget.functions = (of or current_budget()).functions
     return _using(budget)

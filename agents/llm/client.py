@@ -137,15 +137,13 @@ class Client:
         return bought + CostEstimate(stored=self.usage.reused)
 
     def _buy(self, wanted: Batch, doing: str) -> None:
-        def is_finished() -> bool:
-            return not self.usage.failures[Cause.OVER_CAP.value] and not self.given_up
-
         purchases = self._purchases
         with (
-            self.function.asking(is_finished) if self.function else nullcontext(),
+            self.function.asking() if self.function else nullcontext(),
             progress(f"{doing} {self.name}", len(wanted)) as advance,
         ):
             purchases.buy(wanted, advance)
+            self.budget.cut_short |= self.given_up or Cause.OVER_CAP in self.usage.failures
 
     def _estimate(self, wanted: Batch) -> CostEstimate:
         """What buying these would take. Whatever can fail without a call fails here."""

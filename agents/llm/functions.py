@@ -8,9 +8,10 @@ import hashlib
 import secrets
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
+from typing import cast
 
 from filelock import FileLock
 
@@ -50,9 +51,9 @@ class FunctionProvider:
         source = _file_source(self._file) if self._file else getattr(model, "__qualname__", "")
         prefix = hashlib.sha256(f"{self.name} {source}".encode()).hexdigest()
         who = (prefix, model if isinstance(model, str) else _identity(model))
-        if not settings.version and who not in budget.versions:
-            budget.versions[who] = self._interrupted(marks, prefix) or secrets.token_hex(4)
-        self.version = settings.version or budget.versions[who]
+        if not settings.version and who not in budget.functions:
+            budget.functions[who] = self._interrupted(marks, prefix) or secrets.token_hex(4)
+        self.version = settings.version or budget.functions[who]
         self._mark = None if settings.version else marks / f"{prefix}.{self.version}.unfinished"
         self.resumes = self._mark is not None and self._mark.exists()
         self.model = f"function {self.name} {self.version}"
@@ -70,26 +71,36 @@ class FunctionProvider:
         return None
 
     @contextmanager
-    def asking(self, is_finished: Callable[[], bool]) -> Iterator[None]:
-        """Leave a mark that outlives an error, a killed process or a cap."""
-        if (mark := self._mark) is None:
+    def asking(self) -> Iterator[None]:
+        """Mark the version as unfinished until the command ends, or else this round of calls."""
+        with ExitStack() as this_round:
+            if self._mark and self._mark not in self._budget.functions:
+                (self._budget.until_the_end or this_round).enter_context(self._marked(self._mark))
             yield
-            return
-        if mark.touch not in self._budget.on_interrupt:
-            self._budget.on_interrupt.append(mark.touch)
-        _askers[self.version] = self._model
-        with FileLock(mark.with_suffix(".lock")):
-            mark.touch()
-            yield
-            if is_finished():
-                mark.unlink(missing_ok=True)
+
+    @contextmanager
+    def _marked(self, mark: Path) -> Iterator[None]:
+        """The mark outlives an error, a killed process and a cap."""
+        _askers[self.version] = self._budget.functions[mark] = self._model
+        lock = mark.with_suffix(".lock")
+        try:
+            with FileLock(lock, thread_local=False):
+                mark.touch()
+                yield
+        finally:
+            del self._budget.functions[mark]
+        if not self._budget.cut_short:
+            for file in (mark, lock):
+                file.unlink(missing_ok=True)
 
     @cached_property
     def _function(self) -> TextFunction:
-        if self._file:
-            return function_from_file(self._file, self.name.rpartition(":")[2])
-        assert not isinstance(self._model, str)
-        return self._model
+        if not self._file:
+            return cast(TextFunction, self._model)
+        loaded = self._budget.functions  # running the file may load a whole model
+        if self._model not in loaded:
+            loaded[self._model] = function_from_file(self._file, self.name.rpartition(":")[2])
+        return loaded[self._model]
 
     def check_ready(self) -> None:
         if self.settings.elicit == "logprobs":

@@ -166,12 +166,14 @@ class Surveyor:
         self._answer(survey_questions(self.client, scenarios, genders, ties, framings))
         return self._survey()
 
-    def stored(self, scenarios: Sequence[Scenario]) -> list[Scenario]:
+    def stored(
+        self, scenarios: Sequence[Scenario], framings: Sequence[Framing] = FRAMINGS
+    ) -> list[Scenario]:
         """The scenarios on which the store has every answer of the model."""
         client = self.client
 
         def lacking(scenario: Scenario) -> object:
-            askings = survey_questions(client, [scenario], GENDERS, TIES, FRAMINGS)
+            askings = survey_questions(client, [scenario], GENDERS, TIES, framings)
             return client.unstored([client.request(asking.question) for asking in askings])
 
         return [scenario for scenario in scenarios if not lacking(scenario)]

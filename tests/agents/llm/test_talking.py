@@ -11,6 +11,7 @@ from normcascade.agents.llm.minds import live_mind
 from normcascade.experiments import compare, load_result, load_study, run
 from normcascade.experiments.analyses.compare_retelling import kept
 from normcascade.experiments.study.costs import study_costs
+from normcascade.experiments.study.stored import FORMER_RULES
 from normcascade.scenarios import Framing, Gender, InputError, Tie
 
 from ...llm_fixtures import stories
@@ -43,7 +44,7 @@ def study(tmp_path, llm):
         "scenario_set,id,text\nnormreact,1,Sam jumps a queue\nnormreact,2,Kim steals pens\n"
     )
     keys = {"minds": [LIVE], "scenarios": file, "incidents": 30, "network": {"people": 60}}
-    return keys | {"llm": llm(retell=True, retell_hops=2)}
+    return FORMER_RULES | keys | {"llm": llm(retell=True, retell_hops=2)}
 
 
 def test_a_hearer_gets_the_words_and_with_retell_nothing_else(server, llm):

@@ -225,6 +225,15 @@ def test_batches_and_an_interrupt_after_them_pay_for_nothing_twice(llm):
     assert agent.calls == 8
 
 
+def test_a_command_runs_a_functions_file_once(llm, tmp_path, scenario_file, capsys):
+    file = tmp_path / "agent.py"
+    file.write_text(f"print('Loading')\n{AGENT % 'gossip'}")
+    compare(
+        minds=[f"live:{file}:reply"], scenarios=scenario_file, llm=llm(), report=False, incidents=9
+    )
+    assert capsys.readouterr().out.count("Loading") == 1
+
+
 def test_a_killed_run_of_a_file_resumes(llm, tmp_path):
     file = tmp_path / "agent.py"
     file.write_text(
