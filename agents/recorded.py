@@ -1,14 +1,16 @@
 """A mind that repeats a model's survey answers."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
+from ..scenarios.answers import text_hashes
+from ..scenarios.errors import InputError
 from ..scenarios.scenario import Scenario
 from ..scenarios.vocabulary import FRAMINGS, GENDERS, Framing
 from ..scenarios.wordings import OPEN, PAPER
-from .answer_arrays import AnswerArrays, Floats
+from .answer_arrays import AnswerArrays, Floats, ScenarioKey
 from .mind import Mind, ReactionTable
 
 
@@ -21,6 +23,7 @@ class RecordedMind(Mind):
     def __init__(self, name: str, answers: pd.DataFrame) -> None:
         self.name = name
         self.answers = answers
+        self.text_hashes = text_hashes(answers)
         arrays = AnswerArrays(answers)
         self._places = arrays.places
         self._chances, self._emotions = (
@@ -33,6 +36,7 @@ class RecordedMind(Mind):
         return [self._places[scenario.key] for scenario in scenarios]
 
     def covers(self, scenario: Scenario, framing: Framing) -> bool:
+        require_same_text(self.name, self.text_hashes, scenario)
         place = self._places.get(scenario.key)
         return place is not None and bool(self._answered[place, FRAMINGS.index(framing)])
 
@@ -42,6 +46,16 @@ class RecordedMind(Mind):
     def emotions(self, scenarios: Sequence[Scenario]) -> Floats | None:
         chances = self._emotions[self._rows(scenarios)]
         return None if np.isnan(chances).any() else chances
+
+
+def require_same_text(mind: str, hashes: Mapping[ScenarioKey, str], scenario: Scenario) -> None:
+    """Refuse a scenario whose text is not the one that the mind's answers are about."""
+    if (asked := hashes.get(scenario.key)) and scenario.text_hash not in ("", asked):
+        raise InputError(
+            f"{mind} comes from answers to another text of scenario {scenario.id!r}. Use the "
+            "scenarios that were asked about, or ask the model again with `survey` or `correct`. "
+            "Only the texts that changed are paid for."
+        )
 
 
 def wording_caveat(answers: pd.DataFrame) -> str:

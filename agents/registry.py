@@ -1,9 +1,10 @@
 """From the name of a mind, as a study or the command line gives it, to the mind."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from pydantic import ValidationError
 
@@ -13,7 +14,7 @@ from ..scenarios.ratings import Ratings
 from ..scenarios.scenario import Scenario
 from ..scenarios.scenario_sets import load_scenarios, with_texts
 from .bundled import BUNDLED_MINDS, named_mind
-from .corrected import CorrectedMind
+from .corrected import AskingCorrection, CorrectedMind, SavedCorrection, is_correction
 from .llm.settings import LlmSettings
 from .mind import Mind
 from .mind_names import CORRECTED, LIVE, SURVEYED, function_name, is_surveyed, mind_file
@@ -89,12 +90,16 @@ class Registry:
                 f"{name!r} cannot be corrected, as it has no survey answers. After {CORRECTED} "
                 "name a bundled model, an answers file or llm:MODEL."
             )
+        if is_surveyed(name):
+            return [AskingCorrection(recorded[0], self.ratings, partial(self._surveyed, name))]
         return [CorrectedMind(mind, self.ratings) for mind in recorded]
+
+    def _surveyed(self, name: str, scenarios: Sequence[Scenario]) -> RecordedMind:
+        return cast(RecordedMind, replace(self, scenarios=tuple(scenarios)).mind(name))
 
 
 def _answered(file: Path) -> list[Mind]:
     from ..scenarios.answers import read_answers
-    from .saved_correction import SavedCorrection, is_correction
 
     if is_correction(file):
         return [SavedCorrection(file)]

@@ -1,5 +1,6 @@
 """Models' survey answers on disk: our answers.csv, and the files that NormReact published."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
@@ -13,7 +14,7 @@ from .response_layouts import (
     SCALE_COLUMNS,
     read_any_layout,
 )
-from .scenario import NORMREACT
+from .scenario import NORMREACT, Scenario
 from .tables import row_error, write_csv
 
 ANSWER_COLUMNS = [
@@ -44,7 +45,9 @@ def with_version(answers: pd.DataFrame) -> pd.DataFrame:
 def text_hashes(answers: pd.DataFrame) -> dict[tuple[str, str], str]:
     """By scenario, the `text_hash` of what was asked, where these rows say."""
     found: dict[tuple[str, str], str] = {}
-    rows = answers.reindex(columns=[*SCENARIO, "text_hash"]).fillna("").drop_duplicates()
+    if "text_hash" not in answers:
+        return found
+    rows = answers[[*SCENARIO, "text_hash"]].fillna("").drop_duplicates()
     for scenario_set, name, asked in rows.itertuples(index=False):
         if asked and found.setdefault((scenario_set, name), asked) != asked:
             raise InputError(
@@ -52,6 +55,13 @@ def text_hashes(answers: pd.DataFrame) -> dict[tuple[str, str], str]:
                 f"{scenario_set!r}. Keep the answers to one text, or give each its own id."
             )
     return found
+
+
+def with_text_hashes(answers: pd.DataFrame, scenarios: Iterable[Scenario]) -> pd.DataFrame:
+    """Mark rows as being about the texts of these scenarios, unless they name their own."""
+    hashes = {scenario.key: scenario.text_hash for scenario in scenarios} | text_hashes(answers)
+    keys = answers[SCENARIO].itertuples(index=False, name=None)
+    return answers.assign(text_hash=[hashes.get(key, "") for key in keys])
 
 
 def as_answers(rows: pd.DataFrame) -> pd.DataFrame:

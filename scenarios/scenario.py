@@ -31,9 +31,9 @@ class Scenario:
     """How grave the act is, from 0 to 1, if the scenario's file says."""
 
     @staticmethod
-    def from_text(text: str) -> "Scenario":
-        """An event of your own, for a mind that asks a model. Both genders get this text."""
-        worded = Scenario("own", "", male_text=text, female_text=text)
+    def from_text(text: str, female_text: str = "") -> "Scenario":
+        """An event of your own, for a mind that asks a model. One text may serve both genders."""
+        worded = Scenario("own", "", male_text=text, female_text=female_text or text)
         return replace(worded, id=worded.text_hash)
 
     @cached_property
@@ -48,7 +48,7 @@ class Scenario:
         keeps them from reading it as a number.
         """
         texts = unicodedata.normalize("NFKC", f"{self.male_text} {self.female_text}").casefold()
-        words = re.sub(r"[\s'\"‘’“”]", "", texts)
+        words = re.sub(r"[\s'\"\u2018-\u201f]", "", texts)
         return words and f"t{sha256(words.encode()).hexdigest()[:11]}"
 
     def text(self, gender: Gender) -> str:

@@ -1,30 +1,47 @@
 """`score`: how closely models' survey answers match people's."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from ...agents.answer_arrays import scenario_keys
-from ...scenarios.errors import InputError
-from ...scenarios.normreact import human_ratings
+from ...agents.answer_arrays import AnswerArrays, scenario_keys
+from ...agents.human import HUMAN
+from ...agents.rate_model import LEAST_SCENARIOS
+from ...agents.recorded import wording_caveat
+from ...scenarios.answers import read_answers, text_hashes
+from ...scenarios.errors import InputError, unknown_name
+from ...scenarios.normreact import human_ratings, recorded_answers
 from ...scenarios.rating_files import read_ratings, read_responses
 from ...scenarios.ratings import Ratings
+from ...scenarios.vocabulary import FRAMINGS, RECORDED_MODELS
 from ..results.manifest import describe
 from ..results.result import Result
 from ..stats.resampling import one_thread
-from .score_actions import action_tables
-from .score_classification import scores_table
-from .score_correction import correction_table
-from .score_emotions import emotion_tables
-from .score_entrants import BUNDLED, load_entrants, locate
-from .score_estimates import by_mind, tidy
-from .score_gender import gender_table
-from .score_leaderboard import leaderboard_table
-from .score_notes import coverage_notes, coverage_table, prompt_notes, unavailable_table
-from .score_panel import QUESTIONS, Panel
-from .score_rates import framings_table, rate_estimates
+from .measures import (
+    FAMILIES,
+    LEAST_FOR_INTERVALS,
+    QUESTIONS,
+    Panel,
+    action_tables,
+    by_mind,
+    correction_tables,
+    emotion_tables,
+    framings_table,
+    gender_table,
+    leaderboard_table,
+    rate_estimates,
+    scores_table,
+    tidy,
+)
+
+BUNDLED = "bundled"
+NAMES = (BUNDLED, *RECORDED_MODELS)
+NEEDS_RATERS = "Give the answers of single raters with --ratings FILE."
+NEEDS_EMOTIONS = "The ratings or the answers lack the questions on emotions."
 
 
 def score(
@@ -42,7 +59,8 @@ def score(
     `seed` is that of the bootstrap.
 
     The result's tables are `scores`, `leaderboard`, `rates`, `actions`, `distributions`,
-    `framings`, `emotions`, `regulation`, `gender`, `correction`, `coverage` and `unavailable`.
+    `framings`, `emotions`, `regulation`, `gender`, `correction` (Brier scores by tie),
+    `corrections` (the skill over all ties), `coverage` and `unavailable`.
     """
     manifest = score_manifest(answers, ratings, seed, mapping)
     study = manifest["study"]
@@ -52,6 +70,7 @@ def score(
     else:
         files = Path(study["ratings"]), Path(study["mapping"]) if mapping else None
         people, responses = read_ratings(*files), read_responses(*files)
+    text_hashes(pd.concat(entrants.values()))  # refuses answers to different texts
     scored = _with_rated_scenarios(entrants, people)
     panel = Panel(scored, people, responses, seed)
     with one_thread():
@@ -62,9 +81,9 @@ def score(
             "rates": by_mind({name: tidy(QUESTIONS, found) for name, found in rates.items()}),
             "framings": framings_table(panel),
             "gender": gender_table(panel),
-            "correction": correction_table(panel, scored),
             "coverage": coverage_table(panel, entrants),
         }
+        tables["correction"], tables["corrections"] = correction_tables(panel, scored, seed)
         tables["actions"], tables["distributions"] = action_tables(panel)
         tables["emotions"], tables["regulation"] = emotion_tables(panel)
     tables["unavailable"] = unavailable_table(panel, tables)
@@ -116,3 +135,115 @@ def _with_rated_scenarios(
             "the same `scenario_set` column."
         )
     return scored
+
+
+def locate(source: str | Path) -> str | Path:
+    """One of `NAMES` as it is, or else the full path of a file of answers."""
+    if source in NAMES:
+        return source
+    path = Path(source).expanduser()
+    if not path.exists() and path.name == source and not path.suffix[1:].isalpha():
+        remedy = "Or give the path of an answers.csv, which `normcascade survey` writes."
+        raise unknown_name("model or file", path.name, NAMES, remedy)
+    return (path / "answers.csv" if path.is_dir() else path).absolute()
+
+
+def load_entrants(sources: Sequence[str]) -> dict[str, pd.DataFrame]:
+    """Each model's answers. A name that two sources share is told apart by the file's path."""
+    found: dict[tuple[str, str], pd.DataFrame] = {}
+    folders = [Path(source).parent for source in sources if source not in NAMES]
+    for source in sources:
+        if source in NAMES:
+            origin, answers = BUNDLED, recorded_answers()
+            answers = answers if source == BUNDLED else answers[answers["model"] == source]
+        else:
+            origin = Path(source).relative_to(os.path.commonpath(folders)).as_posix()
+            answers = read_answers(Path(source))
+        for model, rows in answers.groupby("model", sort=False):
+            found[str(model), origin] = rows
+    names = [model for model, _ in found]
+    return {
+        model if names.count(model) == 1 else f"{model} ({origin})": rows
+        for (model, origin), rows in found.items()
+    }
+
+
+def coverage_table(panel: Panel, answers: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """For each mind, scored or not, what became of its answers."""
+    rated = {scenario.key for scenario in panel.ratings.scenarios}
+    rows = []
+    for name, table in answers.items():
+        scenarios = set(scenario_keys(table))
+        scored = len(panel.scenarios) if name in panel.minds else 0
+        gaps = np.isnan(AnswerArrays(table).sanctions) & panel.asked.any(axis=0)
+        rows.append(
+            {
+                "mind": name,
+                "answers": len(table),
+                "answers_with_gaps": gaps.any(axis=(1, 2)).sum(),
+                "scenarios": len(scenarios),
+                "unrated": len(scenarios - rated),
+                "dropped": len(scenarios & rated) - scored,
+                "scored": scored,
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def coverage_notes(panel: Panel, coverage: pd.DataFrame) -> list[str]:
+    notes, scored = [], len(panel.scenarios)
+    if unscored := coverage.loc[coverage["scored"] == 0, "mind"].tolist():
+        notes.append(f"No score for {', '.join(unscored)}: no answer is about a rated scenario.")
+    coverage = coverage[coverage["scored"] > 0]
+    if unrated := coverage["unrated"].max():
+        notes.append(f"Up to {unrated} of a model's scenarios have no score, as nobody rated them.")
+    if dropped := coverage["dropped"].max():
+        notes.append(
+            f"All models are scored on the {scored} rated scenarios that each of them answered, "
+            f"which drops up to {dropped} a model."
+        )
+    if gaps := coverage["answers_with_gaps"].sum():
+        notes.append(f"An action is missing in {gaps:,} of the answers, and counts neither way.")
+    if panel.people is None and scored < 0.9 * len(panel.ratings.scenarios):
+        notes.append(
+            "The human shares of actions and emotions are totals over all rated scenarios, and "
+            f"only {scored} were scored. Differences in those may reflect the choice of scenarios."
+        )
+    if LEAST_FOR_INTERVALS <= scored < 30:
+        notes.append(f"With only {scored} scenarios, bootstrap intervals tend to be too narrow.")
+    return notes
+
+
+def prompt_notes(answers: Mapping[str, pd.DataFrame]) -> list[str]:
+    """Which models were asked otherwise than NormReact asked."""
+    minds: dict[str, list[str]] = {}
+    for name, table in answers.items():
+        minds.setdefault(wording_caveat(table), []).append(name)
+    return [f"{', '.join(names)}: {caveat}" for caveat, names in minds.items() if caveat]
+
+
+def unavailable_table(panel: Panel, tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """Each measure that the data cannot give, and why."""
+    missing, scores = {}, tables["scores"]
+    for task in FAMILIES:
+        if task not in set(scores.loc[scores["mind"] != HUMAN, "task"]):
+            missing[f"{task} F1"] = NEEDS_RATERS if panel.people is None else NEEDS_EMOTIONS
+    if panel.people is None:
+        missing["leave-one-out human ceiling"] = missing["human gender effects"] = NEEDS_RATERS
+    else:
+        if np.nanmax(panel.raters) < 2:
+            missing["leave-one-out human ceiling"] = "No scenario has two raters."
+        if HUMAN not in set(tables["gender"]["mind"]):
+            missing["human gender effects"] = "No scenario was rated for both violator genders."
+    if tables["emotions"].empty:
+        missing["emotion profiles"] = NEEDS_EMOTIONS
+    for place, framing in enumerate(FRAMINGS):
+        if not panel.asked[:, place].any():
+            missing[f"{framing} framing"] = "The ratings or the answers lack these questions."
+    if tables["correction"]["corrected"].isna().any():
+        missing["corrected Brier score"] = (
+            f"A model needs {LEAST_SCENARIOS} rated scenarios to be corrected."
+        )
+    if len(panel.scenarios) < LEAST_FOR_INTERVALS:
+        missing["intervals and p-values"] = f"They need {LEAST_FOR_INTERVALS} scored scenarios."
+    return pd.DataFrame({"measure": list(missing), "reason": list(missing.values())}, dtype=str)

@@ -15,6 +15,11 @@ from ...scenarios.vocabulary import Framing
 from ..stats.estimate import Estimate
 from ..stats.resampling import one_thread, scenario_weights
 
+SKILL_COLUMNS = [
+    *("skill", "skill_low", "skill_high", "raters_worth", "raters_worth_low", "raters_worth_high"),
+    *("helps", "brier_corrected", "brier_flat", "rated_scenarios"),
+]
+
 
 class Skill(NamedTuple):
     """How a correction did on rated scenarios that its fit had not seen, over all three ties."""
@@ -35,14 +40,8 @@ class Skill(NamedTuple):
 
     def columns(self) -> dict[str, Any]:
         """One row of a table."""
-        estimates = self.skill.columns("skill") | self.raters_worth.columns("raters_worth")
-        return {
-            **{name: float(values[0]) for name, values in estimates.items()},
-            "helps": self.helps,
-            "brier_corrected": self.brier_corrected,
-            "brier_flat": self.brier_flat,
-            "rated_scenarios": self.rated_scenarios,
-        }
+        cells = *self.skill, *self.raters_worth, self.helps, *self[2:]
+        return dict(zip(SKILL_COLUMNS, cells, strict=True))
 
 
 def squared_errors(rates: Floats, sanctions: Floats, raters: Floats) -> Floats:

@@ -2,9 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from normcascade.experiments.survey.score_actions import chi_square
-from normcascade.experiments.survey.score_estimates import ScoreBootstrap
-from normcascade.experiments.survey.score_rates import spearman
+from normcascade.experiments.survey.measures import ScoreBootstrap, chi_square, spearman
 
 
 def test_a_weighted_spearman_is_that_of_the_resample():
