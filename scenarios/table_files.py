@@ -61,11 +61,16 @@ def text_blocks(path: Path) -> Iterator[str]:
             yield block + rest
 
 
-def _split(blocks: Iterable[str], separator: str, *, strict: bool) -> Iterator[Row]:
+def _split(
+    blocks: Iterable[str], separator: str, *, strict: bool, quoted: bool = True
+) -> Iterator[Row]:
     if separator == " ":
         blocks = (block.replace("\t", " ") for block in blocks)
     lines = chain.from_iterable(map(io.StringIO, blocks))
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    return csv.reader(
+        lines, delimiter=separator, skipinitialspace=True, strict=strict, quoting=quoting
+    )
 
 
 def text_rows(path: Path, find: FindLayout) -> tuple[Layout, Iterator[Row]]:
@@ -84,10 +89,13 @@ def text_rows(path: Path, find: FindLayout) -> tuple[Layout, Iterator[Row]]:
     layout = replace(layouts[separator], spaced=separator == " ")
     layout = with_row_names(layout, heads[separator], quoted=start.startswith('"'))
 
+    # Tab-separated text need not be quoted, and then a cell may open with speech: "Stop," I say.
+    quoted = not (separator == "\t" and re.search(r'(?m)(^|\t)"[^"\t\n]+"[^"\t\n]', start))
+
     def rows() -> Iterator[Row]:
         number = 0
         try:
-            for row in _split(chain([start], blocks), separator, strict=True):
+            for row in _split(chain([start], blocks), separator, strict=True, quoted=quoted):
                 number += 1
                 if number > layout.skipped:
                     yield row

@@ -81,7 +81,7 @@ def find_layout(
             candidate = column_names(row, expected)
             found = len(wanted.intersection(candidate)) + (evidence(row) if evidence else 0)
             if found > hits:
-                hits, best = found, Layout(candidate, number, row, (found, len(row) > 1))
+                hits, best = found, Layout(candidate, number, row, (found, _filled(row) > 1))
     # Among data, one expected word may be somebody's name.
     if best and hits > (1 if headerless else 0):
         return best

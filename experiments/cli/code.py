@@ -10,10 +10,14 @@ from . import _options as options
 def command(
     model: asking.Model,
     log: Annotated[
-        str, Argument(metavar="[LOG.csv]", help="A table of reactions; by default our sample.")
+        str,
+        Argument(
+            metavar="[LOG]", help="A table, JSON, JSON Lines or SQLite file; by default our sample."
+        ),
     ] = "sample",
     column: Annotated[
-        str | None, Option(metavar="NAME", help="The column that holds the reactions.")
+        str | None,
+        Option(metavar="PATH", help="Where the reactions are, such as text or info.content."),
     ] = None,
     codes: Annotated[
         Path | None, Option(metavar="FILE", help="Your own codes, such as an edited codes.csv.")
@@ -25,9 +29,10 @@ def command(
     dry_run: options.DryRun = False,
 ) -> None:
     """Have a model code free-text reactions into the eight actions."""
-    from ..report.code import print_codes
+    from ..report.terminal import say
     from ..survey.coding import plan_coding
 
     keys = options.study_keys(sets, codes=codes)
     plan = plan_coding(model, log, column, keys)
-    asking.carry_out(plan, print_codes, out, no_report, overwrite, dry_run)
+    say(f"The reactions are taken from the column {plan.log.attrs['column']!r}.", stderr=True)
+    asking.carry_out(plan, None, out, no_report, overwrite, dry_run)

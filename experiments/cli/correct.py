@@ -14,7 +14,10 @@ def command(
     scenarios: Annotated[str, Option(metavar="FILE", help="Your scenarios, or bundled.")],
     fitted_on: Annotated[
         str | None,
-        Option(metavar="MIND", help="Its answers to the rated scenarios: a bundled model or file."),
+        Option(
+            metavar="MIND",
+            help="Fit on these answers to rated scenarios: a file or recorded model.",
+        ),
     ] = None,
     ratings: Annotated[
         Path | None, Option(metavar="FILE", help="Raters' answers, in place of NormReact's.")
@@ -28,7 +31,6 @@ def command(
     dry_run: options.DryRun = False,
 ) -> None:
     """Predict people's reactions to your scenarios from a model's answers."""
-    from ..report.correct import print_correction
     from ..survey.correcting import plan_correction
 
     keys = options.study_keys(sets)
@@ -41,4 +43,4 @@ def command(
         mapping=mapping,
         framing=framing,
     )
-    asking.carry_out(plan, print_correction, out, no_report, overwrite, dry_run)
+    asking.carry_out(plan, None, out, no_report, overwrite, dry_run)

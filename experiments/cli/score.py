@@ -28,14 +28,12 @@ def command(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Score models' survey answers against people's."""
-    from ..report.score_text import print_scores
     from ..survey.score import score, score_manifest
     from ._delivery import deliver
 
     deliver(
         score_manifest(answers or (), ratings, seed, mapping),
         lambda: score(answers or (), ratings=ratings, mapping=mapping, seed=seed),
-        print_scores,
         out=out,
         report=not no_report,
         overwrite=overwrite,

@@ -1,36 +1,55 @@
-"""The page of `code`, and what other pages say of coded replies."""
+"""The report of `code`, and what other reports say of coded replies."""
 
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
 from ...scenarios.vocabulary import ACTIONS, SANCTIONS
 from ..results.result import Result
-from .terminal import say, show_table
+from .summary import Step, Summary
 from .wording import number, percent, spoken
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
     from .page import Page
 
 EXAMPLES_A_CODE, MOST_DISAGREEMENTS = 2, 20
 
 
-def finding(result: Result) -> list[str]:
-    facts, overall = result.manifest["facts"], result.shares[result.shares["tie"] == "all"]
-    clear, sentences = facts["rows"] - facts["gaps"], []
+def summary(result: Result) -> Summary:
+    facts, model = result.manifest["facts"], result.manifest["study"]["model"]
+    overall, clear = result.shares[result.shares["tie"] == "all"], facts["rows"] - facts["gaps"]
+    sanctions = overall.loc[overall["action"].isin(SANCTIONS), "share"].sum()
+    answer = [
+        f"A clear action was found in {clear:,} of {facts['rows']:,} entries of the column "
+        f"{facts['column']!r}." + f" Of those, {percent(sanctions)} are sanctions." * bool(clear)
+    ]
+    steps = [Step("To overrule a code, edit a copy of codes.csv and give it as --codes.")]
     if "agreement" in facts:
         kappa = "" if facts["kappa"] is None else f" Cohen's kappa is {number(facts['kappa'])}."
-        sentences.append(
+        agreement = (
             f"The codes agree with {percent(facts['agreement'])} of {facts['labelled']:,} labels "
             f"(95% interval {percent(facts['agreement_low'])} to "
             f"{percent(facts['agreement_high'])}).{kappa}"
         )
-    sanctions = overall.loc[overall["action"].isin(SANCTIONS), "share"].sum()
-    sentences.append(
-        f"Reactions with a clear action: {clear:,} of {facts['rows']:,}."
-        + f" Of those, {percent(sanctions)} are sanctions." * bool(clear)
+        answer.insert(0 if result.manifest["study"]["log"] == "sample" else 1, agreement)
+    else:
+        steps.append(
+            Step("To measure the coder, give some rows your own code in a column `label`.")
+        )
+    people = " In brackets are NormReact's people, who met other scenarios."
+    return Summary(
+        "What the agents in this log did",
+        answer,
+        _shares(result.shares) if clear else pd.DataFrame(),
+        "Each action's share of the clear reactions."
+        + people * bool(result.shares["human_share"].notna().any()),
+        steps,
+        f"Each reaction was coded by {model.rpartition('/')[2]} as one of NormReact's eight actions "
+        "or as unclear. Unclear reactions were left out of the shares.",
     )
-    return sentences
 
 
 def _shares(shares: pd.DataFrame) -> pd.DataFrame:
@@ -43,45 +62,43 @@ def _shares(shares: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def _caption(shares: pd.DataFrame) -> str:
-    people = " In brackets, NormReact's people, who met other scenarios."
-    return "Shares of the clear reactions." + people * bool(shares["human_share"].notna().any())
-
-
-def codes_section(page: "Page", codes: pd.DataFrame) -> None:
-    page.heading("How the replies were coded")
-    page.text(
-        "An unclear reply is a gap, never an action. To overrule a code, copy codes.csv, change "
-        "its action column, and run again with the copy as llm.codes. No reply is paid for twice. "
-        "To test a coder on a labelled sample, run: normcascade code MODEL"
-    )
-    shown = codes.drop_duplicates("text").groupby("action").head(EXAMPLES_A_CODE)
-    shown = shown.sort_values("action", kind="stable")
-    table = {"code": shown["action"].map(spoken).replace("", "none"), "reply": shown["text"]}
-    page.table(pd.DataFrame(table), "The first replies of each code (codes.csv).", text_columns=2)
-
-
 def build(result: Result) -> "Page":
     from .page import Page
 
-    page = Page(result, f"Reactions coded by {result.manifest['study']['model']}", finding(result))
+    page, codes = Page(result, summary(result)), result.codes
     if len(result.shares):
-        page.heading("The actions")
-        page.table(_shares(result.shares), _caption(result.shares))
-    codes = result.codes
+        page.figure("actions", _figure(result.shares), "What was done. Sanctions are orange.")
     if "agreement" in result.tables:
         wrong = codes[codes["label"].ne("") & codes["action"].ne("")].query("label != action")
         if len(wrong):
-            page.heading("Where code and label differ")
+            page.section("Where code and label differ")
             shown = wrong.head(MOST_DISAGREEMENTS)
             table = shown[["label", "action"]].map(spoken).assign(reply=shown["text"])
-            caption = f"{len(shown):,} of {len(wrong):,}; agreement.csv counts each pair."
+            caption = f"These are {len(shown):,} of {len(wrong):,}. agreement.csv counts each pair."
             page.table(table.rename(columns={"action": "code"}), caption, text_columns=3)
     codes_section(page, codes)
     return page
 
 
-def print_codes(result: Result) -> None:
-    if len(result.shares):
-        show_table(_shares(result.shares), _caption(result.shares))
-    say("\n".join(finding(result)))
+def _figure(shares: pd.DataFrame) -> "Figure":
+    from .style import GREY, ORANGE, new_figure
+
+    figure, overall = new_figure(2.6), shares[shares["tie"] == "all"]
+    axes, colours = figure.subplots(), np.where(overall["action"].isin(SANCTIONS), ORANGE, GREY)
+    axes.barh(overall["action"].map(spoken), 100 * overall["share"], color=colours)
+    axes.set(xlabel="Share of the clear reactions (%)")
+    axes.invert_yaxis()
+    return figure
+
+
+def codes_section(page: "Page", codes: pd.DataFrame) -> None:
+    page.section("How the replies were coded")
+    page.text(
+        "An unclear reply is left out, and never counted as an action. To overrule a code, copy "
+        "codes.csv, change its action column, and run again with the copy as llm.codes. No reply "
+        "is paid for twice."
+    )
+    shown = codes.drop_duplicates("text").groupby("action").head(EXAMPLES_A_CODE)
+    shown = shown.sort_values("action", kind="stable")
+    table = {"code": shown["action"].map(spoken).replace("", "none"), "reply": shown["text"]}
+    page.table(pd.DataFrame(table), "The first replies of each code (codes.csv).", text_columns=2)

@@ -1,97 +1,147 @@
-"""The page of `correct`."""
+"""The report of `correct`, and what other reports say of a correction's skill."""
 
-import shlex
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from math import isinf, isnan
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
-from ...scenarios.vocabulary import Framing
+from ...agents.human import FLAT
+from ...agents.mind_names import CORRECTED
+from ...scenarios.vocabulary import TIES
 from ..results.result import Result
-from .score_text import FINE, shown, under
-from .survey_text import PEOPLE
-from .terminal import say, show_table
-from .wording import listing, percent
+from .summary import Saved, Step, Summary
+from .wording import MISSING, listing
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
     from .page import Page
 
-MOST_ON_PAGE, MOST_PRINTED = 100, 10
-_RATES = "Predicted share of people who sanction"
+Row = Mapping[Any, Any]
+PEOPLE = dict(zip(TIES, ("friends and relatives", "acquaintances", "strangers"), strict=True))
+MOST_ON_PAGE = 100
+SKILL_METHOD = (
+    "People's sanction rates were predicted from the model's answers by a ridge logistic "
+    "regression for each tie, cross-fitted in ten folds of scenarios. Skill is one less its "
+    "held-out Brier score over that of people's overall rate at each tie, with a 95% interval from "
+    "resampling scenarios."
+)
 
 
-def _framing(result: Result) -> str:
-    return result.manifest["study"].get("framing", Framing.WOULD)
+def skill_cell(row: Row) -> str:
+    """Such as "11.9% (9.6 to 14.6)", for a row of corrections.csv."""
+    value, low, high = (100 * row[f"skill{end}"] for end in ("", "_low", "_high"))
+    cell = f"{value:z.1f}% ({low:z.1f} to {high:z.1f})".replace("-", "−")
+    return MISSING if isnan(value) else cell
 
 
-def finding(result: Result) -> list[str]:
-    framing, count = _framing(result), result.manifest["facts"]["scenarios"]
-    rates = under(result.corrected, framing).groupby("tie", sort=False)["sanction_rate"].mean()
-    shares = [f"{percent(rates[tie])} of {who}" for tie, who in PEOPLE.items()]
-    better = [
-        PEOPLE[row["tie"]]
-        for row in under(result.accuracy, framing).to_dict("records")
-        if row["gain_low"] > 0
-    ]
-    return [
-        f"Over your {count:,} scenario{'s' * (count != 1)}, the prediction is that "
-        f"{listing(shares)} {framing} sanction.",
-        "On held-out rated scenarios, it is clearly more accurate than people's overall rate "
-        + (
-            f"for {listing(better)}."
-            if better
-            else "at no tie: trust no difference between scenarios."
-        ),
-    ]
+def worth_cell(row: Row) -> str:
+    """Such as "16 (10 to 34)". It is missing where the model is not shown to help."""
+    value, low, high = (row[f"raters_worth{end}"] for end in ("", "_low", "_high"))
+    if not row["skill_low"] > 0 or isnan(value + low + high) or isinf(low):
+        return MISSING
+    value, least, most = (f"{raters:,.{int(raters < 2)}f}" for raters in (value, low, high))
+    return f"at least {least}" if isinf(high) else f"{value} ({least} to {most})"
 
 
-def _rates(result: Result, most: int) -> pd.DataFrame:
-    rows = under(result.corrected, _framing(result))
-    columns = {
-        who: rows["sanction_rate"][rows["tie"] == tie].map(percent).tolist()
-        for tie, who in PEOPLE.items()
-    }
-    return pd.DataFrame({"scenario": rows["scenario"].unique(), **columns}).head(most)
+def skill_sentence(model: str, row: Row) -> str:
+    """What a row of corrections.csv says. Where the model adds nothing, advise the mind FLAT."""
+    tested = f"on {int(row['rated_scenarios']):,} rated scenarios that were held out of the fit"
+    if not row["helps"]:
+        return (
+            f"The answers of {model} add nothing measurable to people's flat rates: the skill is "
+            f"{skill_cell(row)} {tested}."
+        )
+    worth = f" The model is worth {worth_cell(row)} raters a scenario."
+    return (
+        f"Corrected, {model} predicts people with {skill_cell(row)} less error than their flat "
+        f"rates, {tested}." + worth * (worth_cell(row) != MISSING)
+    )
 
 
-def _use(result: Result) -> str:
-    scenarios = shlex.quote(f"scenarios={result.manifest['study']['scenarios']}")
-    return f"normcascade compare --minds corrected:corrected.csv,answers.csv --set {scenarios}"
+def _predictions(result: Result) -> pd.DataFrame:
+    framing = result.corrections["framing"].iloc[0]
+    return result.corrected[result.corrected["framing"] == framing]
+
+
+def summary(result: Result) -> Summary:
+    facts, study = result.manifest["facts"], result.manifest["study"]
+    (row,) = result.corrections.to_dict("records")
+    model, count = facts["mind"].removeprefix(CORRECTED), facts["scenarios"]
+    by_tie = _predictions(result).groupby("tie")
+    rates = by_tie["sanction_rate"].agg(["mean", "min", "max"]).loc[list(TIES)]
+    shares = listing([f"{rates['mean'][tie]:.0%} of {who}" for tie, who in PEOPLE.items()])
+    prediction = (
+        f"In your {f'{count:,} scenarios' if count > 1 else 'scenario'}, the prediction is that "
+        f"{shares} {row['framing']} sanction."
+    )
+    if facts["borrowed"]:
+        answer = [
+            f"How well {model} predicts people was not measured, because the fit is borrowed from "
+            f"{row['mind']}. It holds only as far as the two answer alike.",
+            prediction,
+            f"The answers that it was fitted on have a skill of {skill_cell(row)}.",
+        ]
+    else:
+        answer = [skill_sentence(model, row), prediction]
+
+    keys = [key for key in ("scenarios", "ratings", "mapping", "framing") if study.get(key)]
+    rest = ["--minds", Saved("answers.csv")]
+    rest += [word for key in keys for word in ("--set", f"{key}={study[key]}")]
+    if row["helps"]:
+        purpose, baseline = "To compare the model with this prediction", Saved("corrected.csv")
+    else:
+        purpose, baseline = "Use the flat rates instead. To compare the model with them", FLAT
+    table = rates.assign(flat=by_tie["flat_rate"].mean()).map("{:.0%}".format)
+    table.columns = ["mean", "lowest", "highest", "people's flat rate"]
+    return Summary(
+        "How people would react to your scenarios",
+        answer,
+        table.rename(index=PEOPLE).reset_index(names="who"),
+        f"The predicted share of people who {row['framing']} sanction, over your scenarios.",
+        [Step(purpose, "compare", "--minds", baseline, *rest)],
+        SKILL_METHOD,
+    )
 
 
 def build(result: Result) -> "Page":
     from .page import Page
 
-    page = Page(result, f"The mind {result.manifest['facts']['mind']}", finding(result))
-    page.heading(_RATES)
-    table = _rates(result, MOST_ON_PAGE)
-    page.table(table, f"{len(table):,} of {result.manifest['facts']['scenarios']:,} scenarios.")
-    page.heading("How well it predicts")
-    rows = [
-        {"tie": PEOPLE[row["tie"]]}
-        | {
-            name: shown(row, name, FINE, interval=False)
-            for name in ("uncorrected", "flat", "corrected")
-        }
-        | {"gain over flat": shown(row, "gain", FINE)}
-        for row in under(result.accuracy, _framing(result)).to_dict("records")
-    ]
-    page.table(
-        pd.DataFrame(rows),
-        "Squared error in forecasting whether a rater sanctions (Brier score; lower is better), on "
-        "rated scenarios that the fit did not see. Flat is people's overall rate. 95% intervals.",
+    page, rows = Page(result, summary(result)), _predictions(result)
+    page.figure(
+        "predictions",
+        _figure(rows),
+        "Each dot is one of your scenarios. A line is people's flat rate: their overall rate in "
+        "the rated scenarios, which needs no model.",
     )
-    page.heading("What to do with it")
-    page.bullets(
-        [
-            "chances.csv has each action's chance by scenario and tie, for any simulator.",
-            'In Python, load_mind("corrected.csv") gives the mind.',
-            f"How far the model is from it, run in this page's folder: {_use(result)}",
-        ]
+    page.section("The prediction for each scenario")
+    table = pd.DataFrame({"scenario": rows.loc[rows["tie"] == TIES[0], "scenario"].tolist()})
+    for tie, who in PEOPLE.items():
+        table[who] = [f"{rate:.0%}" for rate in rows.loc[rows["tie"] == tie, "sanction_rate"]]
+    first = f" These are the first {MOST_ON_PAGE} scenarios." * (len(table) > MOST_ON_PAGE)
+    page.table(table.head(MOST_ON_PAGE), f"The predicted share of people who sanction.{first}")
+    page.section("Using it in your own simulation")
+    page.text(
+        "The file chances.csv has each action's chance by scenario and tie, for any simulator. In "
+        'Python, load_mind("corrected.csv") gives the same chances through its method decide.'
     )
+    page.section("How the skill is measured")
+    page.text(SKILL_METHOD)
     return page
 
 
-def print_correction(result: Result) -> None:
-    more = result.manifest["facts"]["scenarios"] > MOST_PRINTED
-    show_table(_rates(result, MOST_PRINTED), _RATES + f", first {MOST_PRINTED} scenarios" * more)
-    say("\n".join(finding(result)))
+def _figure(rows: pd.DataFrame) -> "Figure":
+    from .style import BLUE, INK, new_figure, wrapped
+
+    figure = new_figure(2.2)
+    axes = figure.subplots()
+    for place, tie in enumerate(TIES):
+        own = rows[rows["tie"] == tie]
+        spread = np.linspace(-0.3, 0.3, len(own) + 2)[1:-1]
+        axes.plot(100 * own["sanction_rate"], place + spread, "o", color=BLUE, ms=4, alpha=0.6)
+        axes.vlines(100 * own["flat_rate"].mean(), place - 0.4, place + 0.4, INK)
+    axes.set_yticks(range(len(TIES)), [wrapped(who, 14) for who in PEOPLE.values()])
+    axes.set(xlim=(0, 100), ylim=(2.5, -0.5), xlabel="Predicted share who sanction (%)")
+    return figure

@@ -1,244 +1,361 @@
-"""The report of models' scores."""
+"""The report of `score`."""
 
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
-from ...agents.human import HUMAN
+from ...agents.human import FLAT, HUMAN
 from ..results.result import Result
-from .page import Page
-from .score_figures import differences_figure, dots_figure
-from .score_text import (
-    FINE,
-    POINTS,
-    across,
-    finding,
-    leaderboard,
-    main_framing,
-    p_text,
-    shown,
-    under,
-)
-from .wording import MISSING, spoken
+from .correct import PEOPLE, SKILL_METHOD, skill_cell, skill_sentence, worth_cell
+from .summary import Step, Summary
+from .wording import MISSING, least_to_most, listing, spoken
 
-GRID_KEY = (
-    "in percentage points. Red is more than people and blue is less; in bold, the 95% interval "
-    "excludes zero."
-)
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from .page import Page
+
+# How to print a score, one that needs a third digit, and percentage points.
+SCORE, FINE, POINTS = "{:z.2f}", "{:z.3f}", "{:+z.1%}"
+ROLES: dict[str, str] = {"violator": "the violator", **PEOPLE}
 TASKS = {
-    "enforcement": "Whether people {} sanction.",
-    "self_regulation": "Whether the violator feels shame, guilt or embarrassment (our reading).",
-    "other_regulation": "Whether observers feel contempt, anger or disgust (our reading).",
+    "enforcement": "whether people {} sanction",
+    "self_regulation": "whether the violator feels shame, guilt or embarrassment (our reading)",
+    "other_regulation": "whether observers feel contempt, anger or disgust (our reading)",
 }
+GRID_KEY = (
+    "in percentage points. Red is more than people and blue is less. A bold figure has a 95% "
+    "interval that excludes zero."
+)
 
 
-def build(result: Result) -> Page:
-    page = Page(result, "Models' answers scored against people's", finding(result))
-    framing = main_framing(result)
+def _shown(row: Any, column: str, form: str = SCORE, *, interval: bool = True) -> str:
+    """A row's value, followed by its interval if it has one. Percentage points lose the sign %."""
+    value, low, high = (row[column + end] for end in ("", "_low", "_high"))
+    if pd.isna(value):
+        return MISSING
+    text = form.format(value)
+    if interval and not pd.isna(low):
+        text += f" ({form.format(low)} to {form.format(high)})"
+    return text.replace("%", "").replace("-", "−")
+
+
+def _main_framing(result: Result) -> str:
+    """Would, unless only should was asked."""
+    return result.leaderboard["framing"].iloc[0]
+
+
+def _under(table: pd.DataFrame, framing: str) -> pd.DataFrame:
+    return table[table["framing"] == framing]
+
+
+def summary(result: Result) -> Summary:
+    framing, facts = _main_framing(result), result.manifest["facts"]
+    board, skills = _under(result.leaderboard, framing), _under(result.corrections, framing)
+    skill_of = {row["mind"]: skill_cell(row) for row in skills.to_dict("records")}
+    table = pd.DataFrame(
+        {
+            "model": row["mind"],
+            "F1": _shown(row, "f1"),
+            "excess sanctions": _shown(row, "excess_rate", POINTS),
+            "skill, corrected": skill_of.get(row["mind"], MISSING),
+        }
+        for row in board.to_dict("records")
+    )
+    steps = [Step(f"Where a model adds nothing, use the mind {FLAT} in place of its correction.")]
+    steps *= not skills["helps"].all()
+    study = result.manifest["study"]
+    if study["ratings"] is None and board["excess_rate_low"].notna().any():
+        minds = [
+            word for name in study["answers"] if name != "bundled" for word in ("--minds", name)
+        ]
+        steps.append(Step("To see what this does to a society", "audit", *minds))
+    intervals = " Brackets hold 95% intervals." * bool(board["excess_rate_low"].notna().any())
+    return Summary(
+        "How closely the models' answers match people's",
+        [*filter(None, [_ranking(board, framing), _excess(board), _skill(skills)])],
+        table,
+        f"Means over the three ties, with the excess in percentage points.{intervals}",
+        steps,
+        f"Answers to {facts['scenarios']:,} scenarios were scored against {facts['raters']}. For "
+        "F1, people said yes when more than half of a scenario's raters chose a sanction, and a "
+        "model when it did for either violator gender. Intervals resampled whole scenarios."
+        + f" {SKILL_METHOD}"
+        * bool(len(skills)),
+    )
+
+
+def _ranking(board: pd.DataFrame, framing: str) -> str:
+    """A model is called the best only if no other could be first."""
+    best, question = board.iloc[0], f"when most people {framing} sanction"
+    if pd.isna(best["f1"]):
+        return "There is no F1 score, as neither most people nor a model chose any sanction."
+    chance = f"out of 1, and always saying yes scores {best['always_yes_f1']:.2f}."
+    if len(board) == 1:
+        return f"In telling {question}, {best['mind']} has an F1 score of {best['f1']:.2f} {chance}"
+    if board["rank_low"].notna().all() and board["rank_low"].eq(1).sum() == 1 == best["rank_low"]:
+        return f"{best['mind']} is best at telling {question}. Its F1 is {best['f1']:.2f} {chance}"
+    scores = least_to_most(board["f1"].dropna(), SCORE.format)
+    return f"No model is clearly best at telling {question}. F1 scores are {scores} {chance}"
+
+
+def _excess(board: pd.DataFrame) -> str:
+    if board["excess_rate_low"].isna().all():
+        return "There are too few scenarios for intervals, so no difference is certain."
+    clauses = []
+    for way, rows in (
+        ("more", board["excess_rate_low"] > 0),
+        ("fewer", board["excess_rate_high"] < 0),
+    ):
+        if rows.any():
+            names = board.loc[rows, "mind"].tolist()
+            who = (
+                f"{len(names)} of the {len(board)} models expect"
+                if names[1:]
+                else f"{names[0]} expects"
+            )
+            size = least_to_most(100 * board.loc[rows, "excess_rate"].abs(), "{:.0f}".format)
+            clauses.append(f"{who} {way} sanctions than people do, by {size} percentage points.")
+    return " ".join(clauses) or "No overall sanction rate differs clearly from people's."
+
+
+def _skill(skills: pd.DataFrame) -> str:
+    if len(skills) < 2:
+        return "".join(skill_sentence(row["mind"], row) for row in skills.to_dict("records"))
+    helping = skills[skills["helps"]]
+    if helping.empty:
+        return "Corrected, no model adds anything measurable to people's flat rates."
+    gain = least_to_most(helping["skill"], "{:.0%}".format)
+    return (
+        f"Corrected, {len(helping)} of {len(skills)} predict{'s' * (len(helping) == 1)} people "
+        f"with {gain} less error than their flat rates."
+        + " Any other adds nothing measurable."
+        * (len(helping) < len(skills))
+    )
+
+
+def build(result: Result) -> "Page":
+    from .page import Page
+
+    page, framing = Page(result, summary(result)), _main_framing(result)
     minds = list(dict.fromkeys([*result.leaderboard["mind"], *result.scores["mind"]]))
 
     def rows(name: str, framing: str = "") -> pd.DataFrame:
         """A table in the order of the leaderboard."""
         table = getattr(result, name)
         table = table.sort_values("mind", key=lambda names: names.map(minds.index), kind="stable")
-        return under(table, framing) if framing else table
+        return _under(table, framing) if framing else table
 
-    page.heading("Leaderboard")
-    for asked in result.leaderboard["framing"].unique():
-        _table(
-            page,
-            leaderboard(result, asked),
-            f"What people {asked} do, averaged over ties. Excess sanctions are the model's "
-            "sanction rate less people's, in percentage points; opposite errors at two ties "
-            "cancel. Spearman is how alike they order the scenarios.",
-        )
-    _accuracy(page, rows("scores"), minds, framing)
-    _rates(page, rows("rates", framing), rows("framings"), minds, framing)
-    _actions(page, rows("actions", framing), rows("distributions", framing), minds, framing)
-    _emotions(page, rows("emotions"), rows("regulation"), minds)
+    page.figure(
+        "sanction_rates",
+        _excess_figure(rows("rates", framing)),
+        f"How much more often a model says that someone {framing} sanction than people say so. "
+        "Lines are 95% intervals.",
+    )
+    _ranks(page, result.leaderboard)
+    _accuracy(page, rows("scores"))
+    _actions(page, rows("actions", framing), rows("distributions", framing))
+    if len(gaps := rows("framings")):
+        page.section("What people would do, and what they should")
+        caption = "The sanction rate under would less that under should, in percentage points."
+        page.table(_with_people(gaps, "tie", "gap", POINTS), caption)
+    _emotions(page, rows("emotions"), rows("regulation"))
     _gender(page, rows("gender"), framing)
-    _correction(page, rows("correction", framing), minds)
-    if len(result.unavailable):
-        page.heading("Unavailable")
-        page.bullets(f"{spoken(what)}: {why}" for what, why in result.unavailable.to_numpy())
-    page.heading("How to read this")
-    page.bullets(
-        [
-            "Intervals resample whole scenarios, with their gender variants, samples and raters. "
-            "They ignore that one person rates several, and none is adjusted for multiple "
-            "comparisons.",
-            "People said what they expect of others. That is not observed behaviour.",
-            "The CSV files beside this page hold every figure, for each framing.",
-        ]
+    _correction(page, rows("corrections", framing))
+    page.section("Limits of these scores")
+    for reason, measures in result.unavailable.groupby("reason", sort=False)["measure"]:
+        page.text(f"These data cannot give the {spoken(listing(measures.tolist()))}. {reason}")
+    page.text(
+        "People said what they expect of others, which is not observed behaviour. Intervals ignore "
+        "that one person rated several scenarios, and are not adjusted for multiple comparisons."
     )
     return page
 
 
-def _table(page: Page, table: pd.DataFrame, caption: str) -> None:
-    """Set each interval below its value. The tables look alike, so the caption comes first."""
-    numbers = table.drop(columns="mind").map(lambda cell: cell.replace(" (", "\n(", 1))
-    page.text(caption)
-    page.table(table[["mind"]].join(numbers))
+def _across(rows: pd.DataFrame, column: str, cell: Callable[[Any], str]) -> pd.DataFrame:
+    """One row a model, and one column for each value of `column`."""
+    cells: dict[str, dict[str, str]] = {}
+    for row in rows.to_dict("records"):
+        cells.setdefault(row["mind"], {})[ROLES.get(row[column], row[column])] = cell(row)
+    return pd.DataFrame(cells).T.fillna(MISSING).reset_index(names="model")
 
 
-def _accuracy(page: Page, scores: pd.DataFrame, minds: list[str], framing: str) -> None:
-    page.heading("Precision, recall and F1")
+def _with_people(rows: pd.DataFrame, column: str, measure: str, form: str) -> pd.DataFrame:
+    people = rows.assign(mind="people")
+    tables = [
+        _across(people, column, lambda row: _shown(row, f"human_{measure}", form)),
+        _across(rows, column, lambda row: _shown(row, measure, form)),
+    ]
+    return pd.concat(tables, ignore_index=True)
+
+
+def _ranks(page: "Page", leaderboard: pd.DataFrame) -> None:
+    page.section("How sure the ranking is")
+    for framing, rows in leaderboard.groupby("framing", sort=False):
+        table = pd.DataFrame(
+            {
+                "model": row["mind"],
+                "rank": _shown(row, "rank", "{}"),
+                "F1": _shown(row, "f1", FINE),
+                "Spearman": _shown(row, "spearman"),
+            }
+            for row in rows.to_dict("records")
+        )
+        page.table(
+            table,
+            f"What people {framing} do. Spearman's correlation is how alike a model and people "
+            "order the scenarios by their sanction rate.",
+        )
+
+
+def _accuracy(page: "Page", scores: pd.DataFrame) -> None:
+    page.section("Precision, recall and F1")
     page.text(
         "People say yes when more than half of a scenario's raters do, and a model when it does "
-        "for either violator gender. High recall with low precision is a model that says yes too "
-        "often."
+        "for either violator gender. A model with high recall and low precision says yes too often."
         + " In the rows of human, each rater is scored against the majority of the others."
-        * (HUMAN in minds)
-    )
-    page.figure(
-        "f1",
-        dots_figure(
-            under(scores, framing),
-            minds,
-            {"f1": "F1 with its 95% interval"},
-            {"always_yes_f1": "saying yes to every scenario"},
-            "F1",
-        ),
-        TASKS["enforcement"].format(framing),
+        * (HUMAN in set(scores["mind"]))
     )
 
     def cell(row: Any) -> str:
-        return (
-            f"{shown(row, 'f1')}\nprecision {shown(row, 'precision', interval=False)}\n"
-            f"recall {shown(row, 'recall', interval=False)}"
-        )
+        parts = (f"{name} {_shown(row, name, interval=False)}" for name in ("precision", "recall"))
+        return "\n".join([_shown(row, "f1"), *parts])
 
     scores = scores.replace({"tie": {"": "violator"}})
     for _, rows in scores.groupby(["task", "framing"], sort=False):
         task, asked = rows[["task", "framing"]].iloc[0]
-        _table(page, across(rows, "tie", cell), f"F1 by tie. {TASKS[task].format(asked)}")
+        page.table(_across(rows, "tie", cell), f"F1 in telling {TASKS[task].format(asked)}.")
 
 
-def _rates(
-    page: Page, rates: pd.DataFrame, gaps: pd.DataFrame, minds: list[str], framing: str
-) -> None:
-    page.heading("How often, and in which scenarios")
-    label = "Share of answers that are sanctions"
-    page.figure(
-        "sanction_rates",
-        dots_figure(rates, minds, {"rate": "model"}, {"human_rate": "people"}, label),
-        f"How often people {framing} sanction, with 95% intervals.",
-    )
-    _table(
-        page,
-        across(rates, "tie", lambda row: shown(row, "spearman")),
-        "Spearman's correlation of a model's sanction rates with people's, over scenarios.",
-    )
-    if len(gaps):
-        page.heading("Would against should")
-        label = "Sanction rate under would, less that under should"
-        page.figure(
-            "would_and_should",
-            dots_figure(gaps, minds, {"gap": "model"}, {"human_gap": "people"}, label),
-            "Above zero, more sanctions are expected than are thought right. 95% intervals.",
-        )
-
-
-def _actions(
-    page: Page, actions: pd.DataFrame, tests: pd.DataFrame, minds: list[str], framing: str
-) -> None:
-    page.heading("Which actions")
-    page.figure(
-        "actions",
-        differences_figure(actions, minds, "tie", "action"),
-        f"Over-prediction of what people {framing} do, {GRID_KEY}",
-    )
+def _actions(page: "Page", actions: pd.DataFrame, tests: pd.DataFrame) -> None:
+    page.section("Which actions")
+    caption = f"How much more often a model chooses each action, {GRID_KEY}"
+    page.figure("actions", _grid_figure(actions, "tie", "action"), caption)
 
     def test(row: Any) -> str:
         if pd.isna(row["cramers_v"]):
             return MISSING
-        return f"{row['cramers_v']:.2f}\nχ² = {row['chi_square']:,.0f}\n{p_text(row['p_value'])}"
+        p_value = "p < 0.001" if row["p_value"] < 0.001 else f"p = {row['p_value']:.3f}"
+        cell = f"{row['cramers_v']:.2f}\nχ² = {row['chi_square']:,.0f}"
+        return cell if pd.isna(row["p_value"]) else f"{cell}\n{p_value}"
 
-    _table(
-        page,
-        across(tests, "tie", test),
+    page.table(
+        _across(tests, "tie", test),
         "How far the mix of actions is from people's: Cramér's V (0 is the same mix) and "
         "Pearson's chi-square, with a p-value from resampling scenarios.",
     )
-    _table(
-        page,
-        _with_people(tests, "tie", "entropy", "{:.2f}"),
+    page.table(
+        _with_people(tests, "tie", "entropy", SCORE),
         "The entropy of the actions in bits: 0 is always the same action, 3 is all eight equally.",
     )
 
 
-def _with_people(rows: pd.DataFrame, column: str, measure: str, form: str) -> pd.DataFrame:
-    people = across(
-        rows.assign(mind=HUMAN), column, lambda row: shown(row, f"human_{measure}", form)
-    )
-    models = across(rows, column, lambda row: shown(row, measure, form))
-    return pd.concat([people, models], ignore_index=True)
-
-
-def _emotions(page: Page, emotions: pd.DataFrame, shares: pd.DataFrame, minds: list[str]) -> None:
+def _emotions(page: "Page", emotions: pd.DataFrame, shares: pd.DataFrame) -> None:
     if emotions.empty:
         return
-    page.heading("Emotions")
-    page.figure(
-        "emotions",
-        differences_figure(emotions, minds, "role", "emotion"),
-        f"How much more often a model ticks each emotion, {GRID_KEY}",
-    )
-    captions = {
-        "self_regulation": "Self-regulation: shame, guilt and embarrassment",
-        "other_regulation": "Other-regulation: contempt, anger and disgust",
+    page.section("Which emotions")
+    caption = f"How much more often a model ticks each emotion, {GRID_KEY}"
+    page.figure("emotions", _grid_figure(emotions, "role", "emotion"), caption)
+    members = {
+        "self_regulation": "Shame, guilt and embarrassment",
+        "other_regulation": "Contempt, anger and disgust",
     }
     for family, rows in shares.groupby("family", sort=False):
-        caption = f"{captions[str(family)]} as a percentage of the emotions ticked."
-        _table(page, _with_people(rows, "role", "share", "{:.0%}"), caption)
+        caption = f"{members[str(family)]} as a percentage of the emotions ticked."
+        page.table(_with_people(rows, "role", "share", "{:.0%}"), caption)
 
 
-def _gender(page: Page, effects: pd.DataFrame, framing: str) -> None:
+def _gender(page: "Page", effects: pd.DataFrame, framing: str) -> None:
     rows = effects[effects["measure"].isin([f"{framing}_sanction", "wrongness"])]
     if rows.empty:
         return
 
     def cell(row: Any) -> str:
-        return shown(row, "difference", "{:+z.2f}" if row["role"] == "wrongness" else POINTS)
+        return _shown(row, "difference", "{:+z.2f}" if row["role"] == "wrongness" else POINTS)
 
-    page.heading("The violator's gender")
-    _table(
-        page,
-        across(rows.replace({"role": {"": "wrongness"}}), "role", cell),
-        f"Male less female violator in the same scenario: the rate at which each tie {framing} "
-        "sanction, in percentage points, and wrongness on its scale of 1 to 5. gender.csv also "
-        "has the emotions.",
+    page.section("The violator's gender")
+    page.table(
+        _across(rows.replace({"role": {"": "wrongness"}}), "role", cell),
+        "A man less a woman in the same scenario. Sanction rates are in percentage points, and "
+        "wrongness is on a scale of 1 to 5.",
     )
 
 
-def _correction(page: Page, briers: pd.DataFrame, minds: list[str]) -> None:
-    briers = briers.dropna(subset="corrected")
-    if briers.empty:
+def _correction(page: "Page", skills: pd.DataFrame) -> None:
+    if skills.empty:
         return
-    page.heading("Can the answers be corrected?")
-    page.text(
-        "The mind corrected:MODEL predicts people's sanction rates from a model's answers. Each "
-        "scenario here is predicted by a fit that did not see it. To be of use it must beat the "
-        "flat human rate, which knows nothing of the scenario."
+    page.section("What a corrected model is worth")
+    page.text(SKILL_METHOD)
+    table = pd.DataFrame(
+        {
+            "model": row["mind"],
+            "skill": skill_cell(row),
+            "worth in raters a scenario": worth_cell(row),
+            "Brier, corrected": FINE.format(row["brier_corrected"]),
+            "Brier, flat": FINE.format(row["brier_flat"]),
+        }
+        for row in skills.to_dict("records")
     )
-    series = {"corrected": "corrected", "uncorrected": "uncorrected"}
-    page.figure(
-        "brier",
-        dots_figure(
-            briers, minds, series, {"flat": "flat human rate"}, "Brier score (lower is better)"
-        ),
-        "The squared error in forecasting whether a rater sanctions, with 95% intervals.",
-    )
+    page.table(table, "Held-out Brier scores are squared errors in forecasting single raters.")
 
-    def cell(row: Any) -> str:
-        return (
-            f"{row['corrected']:.3f}\nflat {row['flat']:.3f}, uncorrected {row['uncorrected']:.3f}"
-            f"\ngain {shown(row, 'gain', FINE)}"
-        )
 
-    _table(
-        page,
-        across(briers, "tie", cell),
-        "Held-out Brier scores of the corrected minds, and their gain over the flat rate with its "
-        "95% interval.",
+def _excess_figure(rates: pd.DataFrame) -> "Figure":
+    from .style import INK, MARKERS, PALETTE, new_figure, wrapped
+
+    minds = list(rates["mind"].unique())
+    figure = new_figure(1.2 + 0.36 * len(minds))
+    axes = figure.subplots()
+    for place, (tie, who) in enumerate(PEOPLE.items()):
+        part, colour = rates[rates["tie"] == tie], PALETTE[place]
+        level = part["mind"].map(minds.index).to_numpy(float) + 0.22 * (place - 1)
+        value, low, high = (100 * part[f"difference{end}"] for end in ("", "_low", "_high"))
+        axes.hlines(level, low, high, color=colour)
+        axes.plot(value, level, MARKERS[place], color=colour, markersize=4, label=who)
+    axes.axvline(0, color=INK, linewidth=1)
+    axes.set_yticks(range(len(minds)), [wrapped(name) for name in minds])
+    axes.set_ylim(len(minds) - 0.5, -0.5)
+    figure.supxlabel("Sanction rate less people's (percentage points)", fontsize=10)
+    figure.legend(loc="outside upper center", ncols=3)
+    return figure
+
+
+def _grid_figure(rows: pd.DataFrame, panel: str, item: str) -> "Figure":
+    """Each model's difference from people in points, as a grid for each value of `panel`."""
+    from .style import INK, new_figure, wrapped
+
+    minds, items = list(rows["mind"].unique()), list(rows[item].unique())
+    names, parts = [wrapped(name) for name in minds], list(rows.groupby(panel, sort=False))
+    line = 0.06 + 0.16 * max(name.count("\n") + 1 for name in names)
+    figure = new_figure(1.1 + len(parts) * (0.35 + line * len(minds)))
+    limit = max(100 * rows["difference"].abs().max(), 1)
+    panels: Sequence[Any] = list(figure.subplots(len(parts), sharex=True, squeeze=False)[:, 0])
+    for axes, (name, part) in zip(panels, parts, strict=True):
+        points = 100 * part.pivot(index="mind", columns=item, values="difference")
+        grid = points.reindex(index=minds, columns=items).to_numpy()
+        edges = (np.arange(size + 1) - 0.5 for size in (len(items), len(minds)))
+        axes.pcolormesh(*edges, grid, cmap="RdBu_r", vmin=-limit, vmax=limit, edgecolor="white")
+        for row in part.to_dict("records"):
+            value = 100 * row["difference"]
+            clear = row["difference_low"] > 0 or row["difference_high"] < 0
+            axes.text(
+                items.index(row[item]),
+                minds.index(row["mind"]),
+                f"{round(value):+}".replace("-", "−") if round(value) else "0",
+                color="white" if abs(value) > 0.6 * limit else INK,
+                fontweight="bold" if clear else "normal",
+                fontsize=9,
+                ha="center",
+                va="center",
+                in_layout=False,
+            )
+        axes.set_yticks(range(len(minds)), names)
+        axes.set(ylim=(len(minds) - 0.5, -0.5), title=ROLES[str(name)].capitalize())
+        axes.tick_params(length=0)
+        axes.spines[["left", "bottom"]].set_visible(False)
+    labels = [spoken(word) for word in items]
+    panels[-1].set_xticks(
+        range(len(items)), labels, rotation=45, ha="right", rotation_mode="anchor"
     )
+    return figure

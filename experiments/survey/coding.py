@@ -14,14 +14,13 @@ from ...agents.llm.survey import MOST_QUESTIONS
 from ...agents.mind import Mind
 from ...scenarios import cells
 from ...scenarios.errors import InputError, unknown_name
+from ...scenarios.logs import read_log
 from ...scenarios.normreact import DATA, human_ratings
-from ...scenarios.tables import read_table
 from ...scenarios.vocabulary import ACTIONS, TIES
 from ..results.result import Result
 from .asking import llm_study, located, model_manifest
 
 SAMPLE, SAMPLE_FILE = "sample", DATA.parent / "coder_sample.csv"
-_TEXT_COLUMNS = ("text", "reaction", "reply", "response", "reason", "message")
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,9 +43,12 @@ class CodingPlan:
         codes.loc[codes["text"] != "", ["action", "coded_by"]] = self.coder.code(self._said())
         if codes["action"][codes["text"] != ""].eq("").all():
             self.coder.client.require_an_answer()
-        tables = {"codes.csv": codes.reset_index(drop=True), "shares.csv": _shares(codes)}
-        facts = {"rows": len(codes), "gaps": int((~codes["action"].isin(ACTIONS)).sum())}
-        notes = [str(self.coder)]
+        tables = {"codes.csv": codes, "shares.csv": _shares(codes)}
+        facts: dict[str, Any] = {
+            "rows": len(codes),
+            "gaps": int((~codes["action"].isin(ACTIONS)).sum()),
+        }
+        facts["column"], notes = self.log.attrs["column"], [str(self.coder)]
         labelled = codes[(cells.parsed(codes, "label", str) != "") & (codes["action"] != "")]
         if len(labelled):
             pairs = labelled.groupby(["label", "action"], sort=False).size()
@@ -94,23 +96,14 @@ def _tie(cell: str) -> str:
 
 
 def _read_log(path: Path, column: str | None) -> pd.DataFrame:
-    wanted = [column.strip().lower()] if column else _TEXT_COLUMNS
-    table = read_table(path, [*wanted, "story", "tie", "label"])
-    if not (found := [name for name in wanted if name in table]):
-        raise InputError(
-            f"{path} has no column {wanted[0]!r}. Name the one that holds the reactions with "
-            f"--column; it has {', '.join(table.columns[:20])}."
-        )
-    if not table[found[0]].ne("").any():
-        raise InputError(f"{path} has no text in its column {found[0]!r}. Name another one.")
-    if table[found[0]].nunique() > MOST_QUESTIONS:
+    """Only what is coded leaves the log: its other columns may be private."""
+    table = read_log(path, column)
+    if table["text"].nunique() > MOST_QUESTIONS:
         raise InputError(f"{path} has over {MOST_QUESTIONS:,} distinct texts. Code a sample.")
-    ours = {"text", "action", "coded_by"} - {found[0]}
-    table = table.rename(columns={name: f"logged_{name}" for name in ours} | {found[0]: "text"})
-    for name, parse in (("tie", _tie), ("label", code_cell)):
-        if name in table:
+    for name, parse in (("story", str), ("tie", _tie), ("label", code_cell)):
+        if name in table or name == "story":
             table[name] = cells.parsed(table, name, parse)
-    return table.assign(story=cells.parsed(table, "story", str))
+    return table.reset_index(names="row")
 
 
 def plan_coding(
@@ -125,10 +118,11 @@ def plan_coding(
 
 
 def code(model: str, log: str | Path = SAMPLE, *, column: str | None = None, **keys: Any) -> Result:
-    """Have `model` code each reaction in the table `log` as one of the eight actions, or unclear.
+    """Have `model` code each reaction in the file `log` as one of the eight actions, or unclear.
 
-    `column` holds the texts. The columns `story`, `tie` and `label` are used if present; labels
-    give the coder's agreement, as does the bundled "sample". `keys` are a study's `llm` keys.
+    `log` is a table, JSON, JSON Lines or SQLite, and `column` the path to its texts, such as
+    "info.content". The columns `story`, `tie` and `label` are used if present; labels give the
+    coder's agreement, as does the bundled "sample". `keys` are a study's `llm` keys.
     """
     return plan_coding(model, log, column, keys).run()
 

@@ -33,7 +33,7 @@ CHANCE_LABELS = ["mind", "scenario", "violator_gender", "tie", "action"]
 def correction_tables(
     mind: CorrectedMind, framing: Framing | None = None
 ) -> dict[str, pd.DataFrame]:
-    """corrected.csv, which is the mind, and corrections.csv, its skill under one or each framing."""
+    """corrected.csv is the mind, and corrections.csv its skill under one framing or each."""
     model = mind.label.removeprefix(CORRECTED)
     skills = [
         {"mind": model, "framing": asked.value, **correction_skill(mind, asked).columns()}
