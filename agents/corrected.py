@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence, Set
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -39,6 +40,9 @@ from .rate_model import (
     predict_rates,
 )
 from .recorded import RecordedMind, require_same_text
+
+if TYPE_CHECKING:
+    from .llm.survey import Surveyor
 
 FORMAT_VERSION = 2
 """Of corrected.csv. Format 1 lacks `text_hash`."""
@@ -109,21 +113,21 @@ class CorrectedMind(Mind):
 
 
 class AskingCorrection(CorrectedMind):
-    """`corrected:llm:MODEL`, whose `decide` asks the model about any text that it has not met.
-
-    `survey` asks about scenarios. It raises `InputError` if it gets no answer at all.
-    """
+    """`corrected:llm:MODEL`, whose `decide` asks the model about any text that it has not met."""
 
     def __init__(
         self,
         mind: RecordedMind,
         ratings: Ratings,
-        survey: Callable[[Sequence[Scenario]], RecordedMind],
+        surveyor: Callable[[], "Surveyor"],
     ) -> None:
         super().__init__(mind, ratings)
-        self._survey = survey
+        self._new_surveyor, self._surveyor = surveyor, surveyor()  # one cap for all its calls
         self._features: dict[str, Floats] = {}
         """What the model said about further texts, by their hash."""
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_surveyor": None}  # a client cannot travel to another process
 
     def decide(self, situation: Situation) -> Choice | Reaction | None:
         return self.decide_all([situation])[0]
@@ -145,14 +149,15 @@ class AskingCorrection(CorrectedMind):
     def _ask(self, scenarios: Set[Scenario]) -> None:
         if not scenarios:
             return
-        answers = AnswerArrays(self._survey(sorted(scenarios, key=lambda s: s.id)).answers)
+        self._surveyor = self._surveyor or self._new_surveyor()
+        answers = AnswerArrays(self._surveyor.ask(sorted(scenarios, key=lambda s: s.id)).answers)
         for (_, text_hash), row in zip(answers.places, answer_features(answers), strict=True):
             if np.isfinite(row[: len(FRAMINGS) * len(TIES)]).any():
                 self._features[text_hash] = row
         if lost := [scenario for scenario in scenarios if scenario.id not in self._features]:
             raise InputError(
-                f"{self.name} has no prediction for {lost[0].male_text[:80]!r}, because the model "
-                f"gave no usable answer. Ask again, or use the mind {FLAT} for this event."
+                f"{self.name} has no prediction for {lost[0].male_text[:80]!r}. The model gave no "
+                f"usable answer, or a cap was reached. Ask again, or use the mind {FLAT}."
             )
 
     def _predict(self, scenario: Scenario, at: Situation) -> dict[Action, float]:

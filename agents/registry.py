@@ -1,10 +1,10 @@
 """From the name of a mind, as a study or the command line gives it, to the mind."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from pydantic import ValidationError
 
@@ -12,14 +12,20 @@ from ..scenarios.errors import InputError, unknown_name
 from ..scenarios.normreact import human_ratings
 from ..scenarios.ratings import Ratings
 from ..scenarios.scenario import Scenario
-from ..scenarios.scenario_sets import load_scenarios, with_texts
+from ..scenarios.scenario_sets import load_scenarios, those_with_texts
 from .bundled import BUNDLED_MINDS, named_mind
 from .corrected import AskingCorrection, CorrectedMind, SavedCorrection, is_correction
 from .llm.settings import LlmSettings
 from .mind import Mind
-from .mind_names import CORRECTED, LIVE, SURVEYED, function_name, is_surveyed, mind_file
+from .mind_names import CORRECTED, LIVE, SURVEYED, function_name, mind_file
+from .rate_model import LEAST_SCENARIOS
 from .recorded import RecordedMind, wording_caveat
 from .user_classes import instance_from_file
+
+if TYPE_CHECKING:
+    from .llm.survey import Surveyor
+
+ENOUGH_TO_FIT = 30
 
 
 @dataclass(frozen=True)
@@ -68,20 +74,39 @@ class Registry:
             raise InputError(f"{mind} holds several models, where one is needed. Split the file.")
         return first
 
-    def with_rated_scenarios(self, texts: bool) -> "Registry":
-        """For a mind that is to be corrected, since the correction is fitted on those."""
-        wanted = {scenario.key: scenario for scenario in self.ratings.scenarios + self.scenarios}
+    def scenarios_to_correct(self, surveyor: "Surveyor") -> tuple[Scenario, ...]:
+        """What a correction asks its model: the study's scenarios, and rated ones to fit on.
+
+        No further rated one is bought if enough are among the study's own or in the store.
+        """
+        own, rated = {s.key: s for s in self.scenarios}, {s.key for s in self.ratings.scenarios}
+        if (among_own := len(rated & own.keys())) >= ENOUGH_TO_FIT:
+            return self.scenarios
+        need = "A correction is fitted on the model's answers to rated scenarios."
         try:
-            scenarios = with_texts([*wanted.values()]) if texts else wanted.values()
+            others = those_with_texts(s for s in self.ratings.scenarios if s.key not in own)
         except InputError as error:
+            raise InputError(f"{need} {error}") from None
+        if among_own + len(others) < LEAST_SCENARIOS:
             raise InputError(
-                "A correction is fitted on the rated scenarios, so the model is surveyed on their "
-                f"texts as well as on the study's own. {error}"
-            ) from None
-        return replace(self, scenarios=tuple(scenarios))
+                f"{need} It needs the texts of {LEAST_SCENARIOS}, and has "
+                f"{among_own + len(others)}. Add the rated ones to the file of `scenarios`."
+            )
+        stored = surveyor.stored(others)
+        return (*(stored if among_own + len(stored) >= ENOUGH_TO_FIT else others), *self.scenarios)
 
     def _corrected(self, name: str) -> list[Mind]:
-        minds = self.with_rated_scenarios(texts=is_surveyed(name)).minds(name)
+        if name.startswith(SURVEYED):
+            from .llm.budget import one_budget
+            from .llm.survey import Surveyor
+
+            model = name.removeprefix(SURVEYED)
+            surveyor = partial(Surveyor, self.functions.get(model, model), self.llm)
+            with one_budget():
+                asked = replace(self, scenarios=self.scenarios_to_correct(surveyor()))
+                surveyed = cast(RecordedMind, asked.mind(name))
+                return [AskingCorrection(surveyed, self.ratings, surveyor)]
+        minds = self.minds(name)
         if isinstance(minds[0], CorrectedMind) and mind_file(name):  # one that was saved
             return minds
         recorded = [mind for mind in minds if isinstance(mind, RecordedMind)]
@@ -90,12 +115,7 @@ class Registry:
                 f"{name!r} cannot be corrected, as it has no survey answers. After {CORRECTED} "
                 "name a bundled model, an answers file or llm:MODEL."
             )
-        if is_surveyed(name):
-            return [AskingCorrection(recorded[0], self.ratings, partial(self._surveyed, name))]
         return [CorrectedMind(mind, self.ratings) for mind in recorded]
-
-    def _surveyed(self, name: str, scenarios: Sequence[Scenario]) -> RecordedMind:
-        return cast(RecordedMind, replace(self, scenarios=tuple(scenarios)).mind(name))
 
 
 def _answered(file: Path) -> list[Mind]:

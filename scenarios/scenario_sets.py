@@ -57,22 +57,29 @@ def scenario_rows(path: Path, mapping: str | Path | None = None) -> pd.DataFrame
     return read_mapped(path, _SPELLINGS, mapped, mapped.scenarios)
 
 
-def with_texts(scenarios: Iterable[Scenario]) -> tuple[Scenario, ...]:
-    """The same scenarios, with missing texts taken from the NormReact or the bundled set."""
+def those_with_texts(scenarios: Iterable[Scenario]) -> tuple[Scenario, ...]:
+    """The scenarios that have texts, or can take them from the NormReact or the bundled set."""
     wanted = tuple(scenarios)
     lacking = {s.scenario_set for s in wanted if not s.male_text} & {NORMREACT, BUNDLED}
     known = {s.key: s for name in sorted(lacking) for s in load_scenarios(name)}
     filled = []
     for scenario in wanted:
-        worded = scenario if scenario.male_text else known.get(scenario.key)
-        if worded is None:
-            raise InputError(
-                f"Scenario {scenario.id!r} of the set {scenario.scenario_set!r} has no text to ask "
-                "a model about. Set `scenarios` to a file with the texts."
-            )
-        own = {name: getattr(scenario, name) for name in ("foundation", *DETAILS)}
-        filled.append(replace(worded, **{k: v for k, v in own.items() if v not in ("", None)}))
+        if worded := scenario if scenario.male_text else known.get(scenario.key):
+            own = {name: getattr(scenario, name) for name in ("foundation", *DETAILS)}
+            filled.append(replace(worded, **{k: v for k, v in own.items() if v not in ("", None)}))
     return tuple(filled)
+
+
+def with_texts(scenarios: Iterable[Scenario]) -> tuple[Scenario, ...]:
+    """Like `those_with_texts`, but a scenario without any is refused."""
+    filled = those_with_texts(wanted := tuple(scenarios))
+    found = {scenario.key for scenario in filled}
+    if textless := next((scenario for scenario in wanted if scenario.key not in found), None):
+        raise InputError(
+            f"Scenario {textless.id!r} of the set {textless.scenario_set!r} has no text to ask "
+            "a model about. Set `scenarios` to a file with the texts."
+        )
+    return filled
 
 
 def _is_published(table: pd.DataFrame) -> bool:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from ...scenarios.answers import as_answers
+from ...scenarios.answers import as_answers, with_text_hashes
 from ...scenarios.errors import InputError
 from ...scenarios.scenario import Scenario
 from ...scenarios.scenario_sets import with_texts
@@ -135,6 +135,7 @@ class Surveyor:
             self.coder = coder_of(self.client, settings)
         self.name = self.client.name
         self._outcomes: dict[tuple[tuple[str, ...], str], Outcome] = {}
+        self._asked: list[Scenario] = []
 
     def expected(
         self,
@@ -163,6 +164,7 @@ class Surveyor:
         if self.coder and not self.client.budget.rehearsing:  # before the replies are paid for
             expected = self.expected(scenarios, genders, ties, framings)
             self.client.budget.approve(expected, self.client.settings)
+        self._asked += with_texts(scenarios)
         self._answer(survey_questions(self.client, scenarios, genders, ties, framings))
         return self._survey()
 
@@ -202,7 +204,7 @@ class Surveyor:
                 f"{coder.client.name} found no action in any reply of {client.name}, such as "
                 f"{failures[0][-1]!r}. Check that it says what it would do, or try another coder."
             )
-        answers = as_answers(pd.DataFrame(rows.values()))
+        answers = with_text_hashes(as_answers(pd.DataFrame(rows.values())), self._asked)
         notes = [str(client.usage), str(coder or ""), *client.notes()]
         notes += [_unknown_note(unknown), wording_caveat(answers)]
         return Survey(

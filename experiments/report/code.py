@@ -36,9 +36,7 @@ def summary(result: Result) -> Summary:
         )
         answer.insert(0 if result.manifest["study"]["log"] == "sample" else 1, agreement)
     else:
-        steps.append(
-            Step("To measure the coder, give some rows your own code in a column `label`.")
-        )
+        steps.append(Step("To measure the coder, put your own codes in a column `label`."))
     people = " In brackets are NormReact's people, who met other scenarios."
     return Summary(
         "What the agents in this log did",
@@ -47,7 +45,7 @@ def summary(result: Result) -> Summary:
         "Each action's share of the clear reactions."
         + people * bool(result.shares["human_share"].notna().any()),
         steps,
-        f"Each reaction was coded by {model.rpartition('/')[2]} as one of NormReact's eight actions "
+        f"Each reaction was coded by {model.rpartition('/')[2]} as one of the eight actions "
         "or as unclear. Unclear reactions were left out of the shares.",
     )
 

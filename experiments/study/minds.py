@@ -171,8 +171,6 @@ class CheckedMinds:
             if name in request.own_minds or not is_surveyed(name)
         }
         shared_scenarios(self.offered, [*chain(*self.made.values())], study.framing)
-        if any(is_surveyed(name) and name.startswith(CORRECTED) for name in self.names):
-            registry.with_rated_scenarios(texts=True)
 
 
 def unrated_baseline(study: Study) -> str:

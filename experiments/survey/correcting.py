@@ -12,7 +12,7 @@ from ...agents.bundled import BUNDLED_MINDS
 from ...agents.corrected import CorrectedMind, saved_table
 from ...agents.llm.budget import CostEstimate
 from ...agents.llm.functions import Model
-from ...agents.llm.survey import estimate_survey, run_survey
+from ...agents.llm.survey import Surveyor, estimate_survey, run_survey
 from ...agents.mind import Mind
 from ...agents.mind_names import CORRECTED, LIVE, SURVEYED, function_file, mind_file
 from ...agents.recorded import RecordedMind, require_same_text
@@ -20,7 +20,7 @@ from ...agents.registry import Registry
 from ...scenarios.answers import with_text_hashes, with_version
 from ...scenarios.errors import InputError
 from ...scenarios.scenario import Scenario
-from ...scenarios.vocabulary import ACTIONS, GENDERS, TIES, Framing
+from ...scenarios.vocabulary import ACTIONS, FRAMINGS, GENDERS, TIES, Framing
 from ..results.result import Result
 from ..study.keys import Study
 from ..study.sources import study_ratings, study_scenarios
@@ -98,6 +98,11 @@ class CorrectionPlan:
         base = self.fitted_on
         # Only the record of a survey can say that the same model answered: a like name cannot.
         borrowed = base is not None and (base.label != name or base.label in BUNDLED_MINDS)
+        if not base and len(ratings.scenarios) > 2 * mind.predictions(framing).fitted_on:
+            notes.append(
+                "The fit used only the rated scenarios that the model had answered. For a better "
+                "one, run `survey` on all of them first."
+            )
         if base and borrowed:
             theirs = correction_tables(CorrectedMind(base, ratings), framing)
             tables["corrections.csv"] = theirs["corrections.csv"]
@@ -117,8 +122,6 @@ def plan_correction(
 ) -> CorrectionPlan:
     """`sources` are the study keys `scenarios`, `ratings`, `mapping` and `framing`."""
     model, study = located(model), llm_study(keys, **sources)
-    if "wording" not in study.llm.model_fields_set:
-        study = llm_study({**keys, "llm.wording": "paper"}, **sources)
     registry = Registry(study_ratings(study), study_scenarios(study), study.llm)
     fitted_on = str(located(str(fitted_on))) if fitted_on else None
     files = [mind_file(name) for name in (model, fitted_on) if isinstance(name, str)]
@@ -132,8 +135,13 @@ def plan_correction(
         for scenario in asked:
             require_same_text(base.label, base.text_hashes, scenario)
     elif not is_file:
+        if not registry.ratings.raters[FRAMINGS.index(study.framing)].any():
+            raise InputError(
+                f"The raters were not asked what people {study.framing} do. Set --framing."
+            )
+        surveyor = Surveyor(model, study.llm)
         try:
-            asked = registry.with_rated_scenarios(texts=True).scenarios
+            asked = registry.scenarios_to_correct(surveyor)
         except InputError as error:
             raise InputError(f"{error} Or name answers to them with --fitted-on.") from None
     return CorrectionPlan(subject, base, asked, study, registry, manifest)

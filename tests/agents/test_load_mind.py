@@ -56,7 +56,7 @@ def test_a_saved_correction_is_the_same_mind(saved):
 @pytest.mark.parametrize(
     ("column", "value", "message"),
     [
-        ("correction_version", "2", "Upgrade"),
+        ("correction_version", "3", "Upgrade"),
         ("sanction_rate", "1.5", "row 2.*between 0 and 1"),
         ("tie", "friend", "row 2.*tie must"),
         ("human_actions", "gossip:many", "row 2.*gossip has"),

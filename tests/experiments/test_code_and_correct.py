@@ -3,17 +3,16 @@ import shlex
 import pandas as pd
 import pytest
 
-from normcascade.agents import Situation, load_mind
-from normcascade.experiments import code, correct, load_result, score, survey
+from normcascade.agents import load_mind
+from normcascade.experiments import code, load_result, score, survey
 from normcascade.experiments.report.survey_text import next_steps
 from normcascade.experiments.survey.coding import SAMPLE_FILE, agreement
-from normcascade.experiments.survey.correcting import recorded_as
-from normcascade.scenarios import Framing, Gender, InputError, Scenario, Tie
+from normcascade.scenarios import InputError
 from normcascade.scenarios.wordings import actor_name
 
 from ..command_line import status
 from ..llm_fixtures import llm, server  # noqa: F401
-from ..loopback_model import MODEL, answer, prompt, says
+from ..loopback_model import MODEL, prompt, says
 
 # ruff: noqa: F811
 TEXTS = "male_text,female_text\n{},At work Tom hums.,At work Ann hums.\n"
@@ -37,17 +36,18 @@ def test_a_log_is_coded_row_by_row_and_set_beside_people(server, llm, tmp_path):
         "c,strong,=Who knows\nd,strong,\ne,strong,Stay away\n"
     )
     server.respond = lambda r: says({"action": "gossip" if "I told" in prompt(r) else "unclear"})
-    with pytest.raises(InputError, match="--column; it has agent, tie, action"):
+    with pytest.raises(InputError, match="--column: action"):
         code(MODEL, log, llm=llm())
     result = code(MODEL, log, column="Action", llm=llm())
     assert list(result.codes["action"]) == ["gossip", "gossip", "unclear", "unclear", "stay_away"]
-    assert (list(result.codes["agent"]), len(server.requests)) == (list("abcde"), 2)
+    assert (list(result.codes["row"]), len(server.requests)) == ([2, 3, 4, 5, 6], 2)
+    assert list(result.codes) == ["row", "text", "tie", "story", "action", "coded_by"]
     gossip = result.shares.query("action == 'gossip'").set_index("tie")
     assert gossip["share"].to_dict() == {"all": 2 / 3, "strong": 0, "weak": 1}
     assert 0 < gossip["human_share"]["weak"] < 1
     page = (result.save(tmp_path / "out") / "report.html").read_text()
     assert "&lt;b&gt;everyone" in page
-    assert "clear action: 3 of 5" in page
+    assert "found in 3 of 5" in page
     assert load_result(tmp_path / "out").rerun().codes.equals(result.codes)
 
 
@@ -73,48 +73,6 @@ def test_kappa_is_that_of_the_textbook_table():
     codes = pd.Series(["gossip"] * 20 + ["praise"] * 5 + ["gossip"] * 10 + ["praise"] * 15)
     found = agreement(labels, codes)
     assert (found["agreement"], found["kappa"]) == pytest.approx((0.7, 0.4))
-
-
-def test_a_recorded_model_is_corrected_on_its_own_scenarios_alone(server, llm, own, monkeypatch):
-    server.respond = lambda request: says(answer(request, "gossip"))
-    settings, out = llm(), own.with_name("out")
-    run(
-        f"normcascade correct openai/gpt-5.2 --scenarios '{own}' --api-base {settings.api_base} "
-        f"--set llm.store={settings.store} --out {out}"
-    )
-    assert len(server.requests) == 2
-    result = load_result(out)
-    assert set(result.answers["wording"]) == {"paper"}
-    assert (result.accuracy["gain_low"] > 0).all()
-    at = Situation(Scenario("own", "hum"), Gender.MALE, Framing.WOULD, Tie.WEAK)
-    chances = result.chances.query("violator_gender == 'male' and tie == 'weak'")
-    assert list(load_mind(out / "corrected.csv").decide(at).values()) == pytest.approx(
-        list(chances["chance"])
-    )
-    assert correct(out / "answers.csv", scenarios=own).chances.equals(result.rerun().chances)
-
-    monkeypatch.chdir(out)
-    suggested = (
-        f"normcascade compare --minds corrected:corrected.csv,answers.csv --set 'scenarios={own}'"
-    )
-    run(f"{suggested} --set incidents=20 --no-report")
-    with pytest.raises(InputError, match="--fitted-on"):
-        correct(MODEL, scenarios=own, llm=settings)
-    assert len(server.requests) == 2
-
-
-@pytest.mark.parametrize(
-    ("model", "recorded"),
-    [
-        ("anthropic/claude-opus-4-5-20251101", "claude-4.5-opus"),
-        ("ollama_chat/gemma3:12b", "gemma-3-12b"),
-        ("groq/meta-llama/llama-4-scout-17b-16e-instruct", "llama-4-scout"),
-        ("openai/gpt-5.2-codex", None),
-        ("openai/gpt-oss-120b", None),
-    ],
-)
-def test_only_the_same_model_borrows_bundled_answers(model, recorded):
-    assert recorded_as(model) == recorded
 
 
 def test_the_papers_wording_has_its_three_features_and_notes_tell_prompts_apart(server, llm, own):
