@@ -35,9 +35,10 @@ TABLES = {
     "fit": "fit.csv held_out.csv study.toml",
     "survey": "answers.csv failures.csv rates.csv wording.csv codes.csv",
     "code": "codes.csv shares.csv agreement.csv",
-    "correct": "corrected.csv chances.csv answers.csv accuracy.csv",
+    "correct": "corrected.csv chances.csv answers.csv corrections.csv",
     "score": "scores.csv leaderboard.csv rates.csv framings.csv gender.csv correction.csv "
-    "coverage.csv actions.csv distributions.csv emotions.csv regulation.csv unavailable.csv",
+    "coverage.csv actions.csv distributions.csv emotions.csv regulation.csv unavailable.csv "
+    "corrections.csv",
     "audit": "audit.csv findings.csv chances.csv conditions.csv corrections.csv ranges.csv "
     "assumptions.csv fragility.csv strays.csv side_runs.csv codes.csv causes.csv",
 }

@@ -157,6 +157,7 @@ def test_one_cap_holds_over_all_of_a_corrected_models_decisions(server, llm):
 
 @pytest.mark.parametrize(
     ("file", "gossip"),
+    [("answers_v1.csv", 1.0), ("answers_v2.csv", 0.3), ("corrected_v1.csv", 0.23618119)],
 )
 def test_files_that_the_first_release_wrote_still_open(file, gossip):
     at = Situation(Scenario("own", "1", male_text="Sam hums at work."), "male", "would", "weak")
