@@ -103,10 +103,14 @@ class CorrectedMind(Mind):
         rates, place = self.predictions(framing).rates, self.places.get(scenario.key)
         return place is not None and not np.isnan(rates[place]).any()
 
+    def rates(self, scenarios: Sequence[Scenario], framing: Framing) -> Floats:
+        """[scenario, tie]: the predicted sanction rates."""
+        places = [self.places[scenario.key] for scenario in scenarios]
+        return self.predictions(framing).rates[places]
+
     def table(self, scenarios: Sequence[Scenario], framing: Framing) -> ReactionTable:
-        predicted = self.predictions(framing)
-        rates = predicted.rates[[self.places[scenario.key] for scenario in scenarios]]
-        return _table(rates, predicted.weights, self.ratings, framing)
+        rates, weights = self.rates(scenarios, framing), self.predictions(framing).weights
+        return _table(rates, weights, self.ratings, framing)
 
     def emotions(self, scenarios: Sequence[Scenario]) -> Floats | None:
         return HumanMind(self.ratings).emotions(scenarios)
@@ -163,9 +167,9 @@ class AskingCorrection(CorrectedMind):
     def _predict(self, scenario: Scenario, at: Situation) -> dict[Action, float]:
         regression = self.predictions(at.framing).regression
         assert regression is not None
-        mix = within_class_shares(self.ratings.actions[FRAMINGS.index(at.framing)])
-        chances = action_chances(regression.rates(self._features[scenario.id]), mix)
-        return dict(zip(ACTIONS, chances[TIES.index(at.tie)].tolist(), strict=True))
+        rates = regression.rates(self._features[scenario.id][None])
+        chances = mean_chances(rates, self.ratings, at.framing)[0, 0, TIES.index(at.tie)]
+        return dict(zip(ACTIONS, chances.tolist(), strict=True))
 
 
 def _by_text(scenario: Scenario) -> Scenario:
@@ -202,11 +206,16 @@ class FlatMind(Mind):
         return HumanMind(self.ratings).emotions(scenarios)
 
 
-def _table(rates: Floats, weights: Floats, ratings: Ratings, framing: Framing) -> ReactionTable:
+def mean_chances(rates: Floats, ratings: Ratings, framing: Framing) -> Floats:
+    """[scenario, gender, tie, action]: these sanction rates with people's mix of actions."""
     mix = within_class_shares(ratings.actions[FRAMINGS.index(framing)])
     # The ratings pool violator genders, so the prediction is the same for both.
-    chances = np.repeat(action_chances(rates, mix)[:, None], len(GENDERS), axis=1)
-    return ReactionTable(chances, rate_levels(weights * rates, weights * (1 - rates)))
+    return np.repeat(action_chances(rates, mix)[:, None], len(GENDERS), axis=1)
+
+
+def _table(rates: Floats, weights: Floats, ratings: Ratings, framing: Framing) -> ReactionTable:
+    levels = rate_levels(weights * rates, weights * (1 - rates))
+    return ReactionTable(mean_chances(rates, ratings, framing), levels)
 
 
 def saved_table(mind: CorrectedMind) -> pd.DataFrame:

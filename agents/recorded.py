@@ -63,19 +63,13 @@ def wording_caveat(answers: pd.DataFrame) -> str:
     wordings = set(answers["wording"]) - {""}
     if not wordings:
         return ""
-    differs = "Its prompt differs from that of NormReact's people and models:"
     if wordings == {PAPER.name}:
-        return (
-            f"{differs} the words are ours, though as in the paper the observers saw the act, "
-            "emotions are defined, and the actor is named where the story has a name."
-        )
+        return "The prompt paraphrases the NormReact questionnaire."
     if wordings == {OPEN}:
-        return f"{differs} it was asked openly about its own reaction, not about other people's."
+        return "The model was asked openly about its own reaction, and people about other people's."
     if "template" in wordings:
-        return f"{differs} it is your own template."
+        return "The prompt is your own template, and people saw the NormReact questionnaire."
     return (
-        f"{differs} {'but for the wording `paper`, ' * (PAPER.name in wordings)}it does not say "
-        "that the observers saw the act, name the actor or define the emotions."
-        + " To compare with them, set llm.wording = paper."
-        * (PAPER.name not in wordings)
+        f"{'Some prompts do' if PAPER.name in wordings else 'The prompt does'} not say that the "
+        "observers saw the act, name the actor or define the emotions, as NormReact's did."
     )

@@ -124,11 +124,16 @@ def _answered(file: Path) -> list[Mind]:
     if is_correction(file):
         return [SavedCorrection(file)]
     minds: list[Mind] = []
-    for model, answers in read_answers(file).groupby("model", sort=False):
+    table = read_answers(file)
+    own_set = (
+        f" The scenarios of {file.name} are taken to be your own. If they are NormReact's, add a "
+        "column `scenario_set` that says normreact."
+    ) * table.attrs["set_unnamed"]
+    for model, answers in table.groupby("model", sort=False):
         # A user's survey of a bundled model must be able to stand beside the bundled answers.
         name = f"{model} ({file.name})" if model in BUNDLED_MINDS else str(model)
         minds.append(RecordedMind(name, answers))
-        minds[-1].caveat = wording_caveat(answers)
+        minds[-1].caveat = (wording_caveat(answers) + own_set).strip()
     return minds
 
 

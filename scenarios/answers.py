@@ -107,9 +107,11 @@ def read_answers(path: Path) -> pd.DataFrame:
         raise InputError(f"{path} holds no model's answers. Give people's answers as `ratings`.")
     cells.require(table, ["model", "violator_gender"])
     default = NORMREACT if _is_about_normreact(table) else cells.OWN_SET
+    set_unnamed = default == cells.OWN_SET and "scenario_set" not in table
     table["scenario_set"] = cells.scenario_sets(table, default)
     table["sample"] = cells.parsed(table, "sample", cells.plain_id)
     answers = as_answers(table)
+    answers.attrs["set_unnamed"] = set_unnamed
     if (repeated := answers.duplicated([*_QUESTION, "sample"])).any():
         raise row_error(
             table,

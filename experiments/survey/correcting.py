@@ -9,11 +9,10 @@ import pandas as pd
 
 from ...agents.answer_arrays import scenario_keys
 from ...agents.bundled import BUNDLED_MINDS
-from ...agents.corrected import CorrectedMind, saved_table
+from ...agents.corrected import CorrectedMind, mean_chances, saved_table
 from ...agents.llm.budget import CostEstimate
 from ...agents.llm.functions import Model
 from ...agents.llm.survey import Surveyor, estimate_survey, run_survey
-from ...agents.mind import Mind
 from ...agents.mind_names import CORRECTED, LIVE, SURVEYED, function_file, mind_file
 from ...agents.recorded import RecordedMind, require_same_text
 from ...agents.registry import Registry
@@ -42,15 +41,16 @@ def correction_tables(
     return {"corrected.csv": saved_table(mind), "corrections.csv": pd.DataFrame(skills)}
 
 
-def chance_table(mind: Mind, scenarios: Sequence[Scenario], framing: Framing) -> pd.DataFrame:
-    """chances.csv: a table mind's mean chances, for use in any simulator."""
-    table = mind.table(scenarios, framing)
-    assert table is not None
+def chance_table(
+    mind: CorrectedMind, scenarios: Sequence[Scenario], framing: Framing
+) -> pd.DataFrame:
+    """chances.csv: the mind's mean chances, for use in any simulator."""
+    chances = mean_chances(mind.rates(scenarios, framing), mind.ratings, framing)
     words = [list(map(str, axis)) for axis in (GENDERS, TIES, ACTIONS)]
     labels = pd.MultiIndex.from_product(
         [[mind.label], [s.id for s in scenarios], *words], names=CHANCE_LABELS
     )
-    return labels.to_frame(index=False).assign(chance=table.chances.ravel())
+    return labels.to_frame(index=False).assign(chance=chances.ravel())
 
 
 @dataclass(frozen=True, eq=False)

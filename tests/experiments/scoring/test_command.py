@@ -31,10 +31,15 @@ def test_with_single_raters_the_report_has_every_measure(tmp_path, capsys):
     assert run("answers.csv", "--ratings", "ratings.csv", "--out", "out") == 0
     assert NAME in capsys.readouterr().out
     page = (tmp_path / "out/report.html").read_text(encoding="utf-8")
-    for part in ("Leaderboard", "our reading", "majority of the others", "Held-out Brier"):
+    for part in (
+        "How sure the ranking is",
+        "our reading",
+        "majority of the others",
+        "Held-out Brier",
+    ):
         assert part in page
     assert "<b>" not in page
-    assert "Unavailable" not in page
+    assert "cannot give" not in page
 
     saved = load_result("out")
     assert list(saved.scores)[:7] == ["mind", "task", "tie", "framing", "precision", "recall", "f1"]
@@ -47,15 +52,27 @@ def test_one_scenario_of_one_framing_still_gives_a_report(tmp_path, capsys):
     one = pd.DataFrame({"scenario_set": ["normreact"], "scenario": ["1"], **ties})
     one.to_csv("one.csv", index=False)
     assert run("answers.csv", "bundled", "--ratings", "one.csv", "--out", "out") == 0
-    assert "intervals and p-values" in capsys.readouterr().out
+    assert "too few scenarios for intervals" in capsys.readouterr().out
     assert "would framing" in (tmp_path / "out/report.html").read_text(encoding="utf-8")
 
 
-def test_other_scores_are_not_overwritten_and_bad_input_exits_2(tmp_path, capsys):
+def test_other_scores_are_not_overwritten_and_bad_input_exits_2(tmp_path):
     assert run("answers.csv", "--out", "out", "--no-report") == 0
-    assert "leave-one-out human ceiling" in capsys.readouterr().out
+    assert "leave-one-out human ceiling" in (tmp_path / "out/unavailable.csv").read_text()
     before = (tmp_path / "out/scores.csv").read_bytes()
     for arguments in (["gpt-5.2"], ["ratings.csv", "--overwrite"], ["--seed", "-1"]):
         assert run(*arguments, "--out", "out") == 2
     assert (tmp_path / "out/scores.csv").read_bytes() == before
     assert not (tmp_path / "out/report.html").exists()
+
+
+@pytest.mark.parametrize(
+    ("models", "opening"),
+    [(["bundled"], "No model is clearly best"), (["gpt-5.2", "llama-4-scout"], "gpt-5.2 is best")],
+)
+def test_a_model_leads_only_if_no_other_could_be_first(capsys, models, opening):
+    assert run(*models, "--no-report") == 0
+    printed = capsys.readouterr().out
+    assert printed.startswith(opening)
+    assert printed.count(" best ") == 1
+    assert sum(-(-len(line) // 100) or 1 for line in printed.splitlines()) <= 24

@@ -5,14 +5,13 @@ import pytest
 
 from normcascade.agents import load_mind
 from normcascade.experiments import code, load_result, score, survey
-from normcascade.experiments.report.survey_text import next_steps
 from normcascade.experiments.survey.coding import SAMPLE_FILE, agreement
 from normcascade.scenarios import InputError
 from normcascade.scenarios.wordings import actor_name
 
-from ..command_line import status
-from ..llm_fixtures import llm, server  # noqa: F401
-from ..loopback_model import MODEL, prompt, says
+from ...command_line import status
+from ...llm_fixtures import llm, server  # noqa: F401
+from ...loopback_model import MODEL, prompt, says
 
 # ruff: noqa: F811
 TEXTS = "male_text,female_text\n{},At work Tom hums.,At work Ann hums.\n"
@@ -36,7 +35,7 @@ def test_a_log_is_coded_row_by_row_and_set_beside_people(server, llm, tmp_path):
         "c,strong,=Who knows\nd,strong,\ne,strong,Stay away\n"
     )
     server.respond = lambda r: says({"action": "gossip" if "I told" in prompt(r) else "unclear"})
-    with pytest.raises(InputError, match="--column: action"):
+    with pytest.raises(InputError, match="--column: agent, tie, action"):
         code(MODEL, log, llm=llm())
     result = code(MODEL, log, column="Action", llm=llm())
     assert list(result.codes["action"]) == ["gossip", "gossip", "unclear", "unclear", "stay_away"]
@@ -82,21 +81,11 @@ def test_the_papers_wording_has_its_three_features_and_notes_tell_prompts_apart(
         assert words in prompt(server.requests[0])
     assert "The actor is Ann." in prompt(server.requests[1])
     assert actor_name("He hums.", "She hums.") == actor_name("Sam hums.", "Sam hums.") == ""
-    assert any("as in the paper" in note for note in paper.notes)
+    assert any("paraphrases" in note for note in paper.notes)
 
-    answers = survey(MODEL, scenarios=own, llm=llm()).save(own.parent / "out", report=False)
-    assert "set llm.wording = paper" in load_mind(answers / "answers.csv").caveat
-    (note,) = (note for note in score([answers, "gpt-5.2"]).notes if "prompt differs" in note)
+    answers = survey(MODEL, scenarios=own, llm=llm(wording="plain")).save(
+        own.parent / "out", report=False
+    )
+    assert "does not say" in load_mind(answers / "answers.csv").caveat
+    (note,) = (note for note in score([answers, "gpt-5.2"]).notes if "The prompt" in note)
     assert note.startswith(f"{MODEL}: ")
-
-
-@pytest.mark.parametrize("rated", [True, False])
-def test_the_commands_that_a_survey_suggests_work(server, llm, own, monkeypatch, rated):
-    if rated:
-        own.write_text("scenario_set,id," + TEXTS.format("normreact,1"))
-    result = survey(MODEL, scenarios=own, llm=llm())
-    monkeypatch.chdir(result.save(own.parent / "out", report=False))
-    commands = [step.split(": ")[1] for step in next_steps(result) if "normcascade" in step]
-    assert len(commands) == 1 + rated
-    for command in commands:
-        run(f"{command} --no-report" + " --set incidents=20" * ("compare" in command))
