@@ -75,7 +75,8 @@ class Result(BareResult):
             path: str(find_input(path, sha, inputs)) for path, sha in manifest["inputs"].items()
         }
         study = json.loads(with_paths(json.dumps(manifest["study"], ensure_ascii=False), found))
-        return _COMMANDS[command](**upgraded(study, command, made_in_format(manifest)))
+        varied = manifest["facts"].get("keys")
+        return _COMMANDS[command](**upgraded(study, command, made_in_format(manifest), varied))
 
 
 def load_result(folder: str | Path) -> Result:

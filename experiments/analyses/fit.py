@@ -14,6 +14,7 @@ from ..stats.resampling import one_thread
 from ..study.file import study_toml
 from ..study.key_kinds import key_value, key_words
 from ..study.minds import StudySource
+from ..study.setting import Parameter
 from .fit_cascades import cascade_evidence
 from .fit_evidence import Evidence, Expected, Rows
 from .fit_observed import Tellings
@@ -21,7 +22,6 @@ from .fit_plan import FitPlan, read_fit
 from .fit_search import Search
 from .fit_simulation import Simulator, baseline_alone
 from .fit_telling import telling_evidence
-from .sweep_design import Axis
 
 UNLIKELY = 0.001
 """No value fits if chance would leave so large a gap less often than this."""
@@ -85,8 +85,8 @@ def run_fit(plan: FitPlan, workers: int | None) -> Result:
             "value": values,
             "value_low": _rounded(search.values(low)),
             "value_high": _rounded(search.values(high)),
-            "range_low": [axis.values[0] for axis in axes],
-            "range_high": [axis.values[1] for axis in axes],
+            "range_low": [axis.low for axis in axes],
+            "range_high": [axis.high for axis in axes],
             "value_without_held_out": blind,
         }
     )
@@ -114,8 +114,8 @@ def run_fit(plan: FitPlan, workers: int | None) -> Result:
     return Result(plan.manifest | {"texts": texts}, tables, plan.observed.notes, facts)
 
 
-def _place(axis: Axis, value: float | None) -> float:
-    low, high = axis.values
+def _place(axis: Parameter, value: float | None) -> float:
+    low, high = axis.low, axis.high
     return 1 if value is None else min(max((value - low) / (high - low), 0), 1)
 
 

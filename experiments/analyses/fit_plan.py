@@ -9,13 +9,14 @@ import pandas as pd
 
 from ...scenarios.errors import InputError, unknown_name
 from ...sim.networks.settings import STRENGTH_KEYS
+from ..design.designs import asked_parameter
 from ..results.manifest import file_hash
 from ..study.file import dotted_keys, load_study
 from ..study.key_kinds import number_type
 from ..study.keys import RANGE, Study
 from ..study.minds import StudyRequest, StudySource, read_request
+from ..study.setting import Parameter
 from .fit_observed import Cascades, Tellings, read_observed
-from .sweep_design import Axis, read_axis
 
 MOST_KEYS = 6
 GROUPS = ("gossip", "witnesses", "network")
@@ -24,7 +25,7 @@ GROUPS = ("gossip", "witnesses", "network")
 @dataclass(frozen=True, eq=False)
 class FitPlan:
     request: StudyRequest
-    axes: list[Axis]
+    axes: list[Parameter]
     observed: Cascades | Tellings
     match: list[str]
     """The measures to fit to, or none if all."""
@@ -62,7 +63,7 @@ def read_fit(
         manifest["inputs"][str(source)] = file_hash(source)
     middle = [axis.at(0.5) for axis in axes]
     for place, axis in enumerate(axes):
-        for end in axis.values:
+        for end in (axis.low, axis.high):
             plan.study((*middle[:place], end, *middle[place + 1 :]))
     return plan
 
@@ -85,7 +86,7 @@ def _range_text(given: Any) -> str:
     return "{}..{}".format(*given) if is_pair else str(given).strip()
 
 
-def _axis(request: StudyRequest, key: str, text: str) -> Axis:
+def _axis(request: StudyRequest, key: str, text: str) -> Parameter:
     group, _, member = key.partition(".")
     if key not in dotted_keys():
         raise unknown_name("key", key, dotted_keys())
@@ -99,4 +100,4 @@ def _axis(request: StudyRequest, key: str, text: str) -> Axis:
     match = RANGE.fullmatch(text)
     if not match or match[3]:
         raise InputError(f"{key}={text} is no range to search. Write {key}=LOW..HIGH.")
-    return read_axis(key, text)
+    return asked_parameter(key, text)

@@ -19,8 +19,8 @@ from scipy.stats import qmc
 from ...agents.answer_arrays import Floats
 from ...scenarios.errors import InputError
 from ...scenarios.progress import progress
+from ..study.setting import Parameter
 from .fit_evidence import Evidence, Expected, Rows
-from .sweep_design import Axis
 
 MOST_ROUNDS, CLOUD = 8, 4096
 KEPT = 0.15
@@ -36,7 +36,7 @@ Distance = Callable[[Floats], Floats]
 class Search:
     def __init__(
         self,
-        axes: Sequence[Axis],
+        axes: Sequence[Parameter],
         evidence: Evidence,
         simulate: Callable[[tuple[Any, ...]], Expected | None],
         start: Floats,
@@ -178,9 +178,9 @@ class Search:
         return low, high
 
 
-def _levels(axis: Axis) -> int:
+def _levels(axis: Parameter) -> int:
     """How many whole numbers an axis takes, or 0 if it takes any number."""
-    low, high = axis.values
+    low, high = axis.low, axis.high
     return high - low + 1 if isinstance(low, int) else 0
 
 

@@ -1,31 +1,51 @@
-"""`sweep`: a study at many points, each stored as it finishes."""
+"""`sweep`: a study at many points."""
 
-from collections.abc import Callable, Generator, Iterator, Mapping
-from contextlib import ExitStack, closing
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
-from ...agents.mind_names import LIVE
+from ...agents.llm.budget import CostEstimate, approve, one_budget
+from ...agents.mind import Mind
+from ...agents.mind_names import LISTED, LIVE, is_surveyed
+from ...agents.registry import Registry
 from ...scenarios.errors import InputError, import_extra
-from ...scenarios.progress import progress, unwatched
+from ...sim.engine.run import OUTCOMES
+from ...sim.network import Network
+from ...sim.networks.build import build_network
+from ...sim.networks.statistics import network_statistics
+from ...sim.society.policy_parts import judge_names
+from ..design.cache import minds_content, network_content, study_identity
+from ..design.executor import evaluating
 from ..results.result import Result
-from ..results.scratch import scratch_folder
-from ..stats.resampling import FEW_SCENARIOS
-from ..study.minds import StudySource
-from .sweep_assembly import assemble, point_values
-from .sweep_execution import run_jobs
-from .sweep_hinges import hinge_table
+from ..study.keys import SourceKeys, Study, Tipping
+from ..study.minds import StudyMinds, StudyRequest, StudySource, expected_costs, make_minds
+from .formula import Mixing, reproduction_number, world_chances
+from .policies_plan import Policies, choose_policies
+from .policies_trials import NetworkOf, replicate_seed
+from .policies_verdict import LEAST_SOCIETIES
+from .ratios import TAKE_OFF, estimate_ratios
 from .sweep_plan import SweepPlan, read_plan
-from .sweep_points import Finished
-from .sweep_preparation import Preparation
 from .sweep_sensitivity import sensitivity_table
-from .sweep_store import PointStore, Tables, decode
-from .sweep_tipping import tipping_table
-from .sweep_verdicts import BASELINE, robustness_table
+from .sweep_society_point import policies_point, run_point
+from .sweep_verdicts import (
+    ABSENT,
+    BASELINE,
+    findings,
+    robustness_table,
+    switching_values,
+    tipping_table,
+)
 
-MOST_NOTES = 10
+MIND_KEYS = {"minds", "baseline", "framing", "llm", *SourceKeys.model_fields}
+MOST_NOTES, POINTS_PER_BATCH = 3, 500
+
+Tables = dict[str, pd.DataFrame]
 
 
 def sweep(
@@ -47,159 +67,274 @@ def sweep(
     `report` changes nothing, since a sweep's report needs no runs of its own.
     """
     plan = read_plan(study, keys if vary is None else keys | {"sweep.vary": vary})
-    return run_plan(plan, workers, scheduler)
+    return Sweep(plan).run(workers, scheduler)
 
 
-def run_plan(
-    plan: SweepPlan,
-    workers: int | None,
-    scheduler: str | None,
-    announce: Callable[[int, int], None] = lambda stored, left: None,
-) -> Result:
-    """`announce` is told how many points are stored already, and how many are left to compute."""
-    if scheduler:
-        _check_cluster(plan)
-    prepared, failed = Preparation(plan), dict(plan.faults)
-    with closing(PointStore()) as store, scratch_folder() as folder:
-        numbers = {key: number for number, key in prepared.keys.items()}
-        left = {k: n for k, n in numbers.items() if k in prepared.passing or not store.read(k)}
-        announce(len(numbers) - len(left), len(left))
-        jobs = map(prepared.job, left.values())
-        results = run_jobs(prepared.shared, jobs, len(left), workers, scheduler)
-        with (
-            closing(results),
-            closing(_in_order(prepared, store, {*left}, results, failed)) as done,
-        ):
-            return _gather(prepared, done, failed, folder)
+class Job(NamedTuple):
+    """A point, with the names under which it finds what it shares with others."""
+
+    study: Study
+    policies: Policies
+    minds: str
+    network: str
 
 
-def _check_cluster(plan: SweepPlan) -> None:
-    import_extra("distributed", "cluster")
-    if name := min(plan.live, default=""):
-        raise InputError(
-            f"{name} is asked during each cascade, under one budget, so it cannot run on a "
-            f"cluster. Use llm:{name.removeprefix(LIVE)}, which is surveyed first, or run "
-            "without --scheduler."
+@dataclass(frozen=True)
+class MadeJudges(Registry):
+    """Stands in for the study's registry, so that no worker reads a file or asks a model."""
+
+    judges: Mapping[str, Mind] | None = None
+
+    def minds(self, name: str) -> list[Mind]:
+        return [(self.judges or {})[name]]
+
+
+class Sweep:
+    """All that can be checked or read without asking a model is, when this is made."""
+
+    def __init__(self, plan: SweepPlan) -> None:
+        self.plan, self.networks = plan, dict[str, Network]()
+        self.jobs = {number: self._job(study) for number, study in plan.studies.items()}
+        self.sharing = defaultdict[str, list[Job]](list)
+        """The points that have the same minds, which are made, and so surveyed, once."""
+        for job in self.jobs.values():
+            self.sharing[job.minds].append(job)
+
+    def _job(self, study: Study) -> Job:
+        command, request = self.plan.command, self._request(study)
+        if command == "policies" and (study.replicates or 0) < LEAST_SOCIETIES:
+            raise InputError(f"A sweep of policies needs {LEAST_SOCIETIES} replicates or more.")
+        policies = {} if command == "compare" else choose_policies(command, study)
+        network = study.network.model_dump_json() if request.network_is_given else ""
+        if network and network not in self.networks:
+            self.networks[network] = request.network()
+        minds = study.model_dump_json(include=MIND_KEYS), _judges(study, policies)
+        return Job(study, policies, repr([*minds, network * (LISTED in study.minds)]), network)
+
+    def _request(self, study: Study) -> StudyRequest:
+        return replace(self.plan.request, study=study)
+
+    def _named_minds(self) -> Iterator[tuple[str, list[Job]]]:
+        for jobs in self.sharing.values():
+            study, policies, *_ = jobs[0]
+            for name in (*study.minds, study.baseline or "", *_judges(study, policies)):
+                yield name, jobs
+
+    def expected(self) -> dict[str, CostEstimate]:
+        """By model. Points that share their minds are costed as if all were like the largest."""
+        total = defaultdict[str, CostEstimate](CostEstimate)
+        for jobs in self.sharing.values():
+            study, policies, _, given = max(jobs, key=lambda job: job.study.network.people)
+            names = (*study.minds, *_judges(study, policies))
+            request = self._request(study.model_copy(update={"minds": names}))
+            network = self.networks.get(given) or request.network()
+            each = study.incidents
+            if self.plan.command != "compare":
+                each = len(policies) * network.people * study.steps * study.society.violation_rate
+            incidents = round(each * sum(job.study.replicates or 1 for job in jobs))
+            for model, estimate in expected_costs(request, network, max(incidents, 1)).items():
+                total[model] += estimate
+        return total
+
+    def costs(self) -> str:
+        """What a dry run says."""
+        plan = self.plan
+        lines = [f"Points: {len(plan.points):,}, with {plan.replicates:,} replicates each."]
+        lines += [f"  {key}: {values}" for key, values in plan.ranges().items()]
+        if plan.faults:
+            lines.append(
+                f"Of these, {len(plan.faults):,} would fail. {min(plan.faults.items())[1]}"
+            )
+        costs = [f"{model}: {estimate}" for model, estimate in self.expected().items()]
+        return "\n".join([*lines, *(costs or ["The study calls no model and costs nothing."])])
+
+    def _make_minds(self, job: Job) -> StudyMinds:
+        made = make_minds(self._request(job.study), self.networks.get(job.network), control=False)
+        names = _judges(job.study, job.policies)
+        judges = {name: made.minds.get(name) or made.registry.mind(name) for name in names}
+        return replace(made, registry=MadeJudges(made.registry.ratings, judges=judges))
+
+    def run(self, workers: int | None, scheduler: str | None) -> Result:
+        asked = [
+            name for name, _ in self._named_minds() if is_surveyed(name) or name.startswith(LIVE)
+        ]
+        live = [name for name in asked if name.startswith(LIVE)]
+        if scheduler and import_extra("distributed", "cluster") and live:
+            raise InputError(
+                f"{live[0]} is asked during each cascade, under one budget, so it cannot run on a "
+                f"cluster. Use llm:{live[0].removeprefix(LIVE)}, which is surveyed first, or run "
+                "without --scheduler."
+            )
+        with one_budget():
+            if asked:
+                approve(sum(self.expected().values(), CostEstimate()), self.plan.request.study.llm)
+            minds = {name: self._make_minds(jobs[0]) for name, jobs in self.sharing.items()}
+        contents: dict[str, str | None] = {"": ""}
+        contents |= {name: network_content(own) for name, own in self.networks.items()}
+        for name, made in minds.items():
+            judges = vars(made.registry)["judges"].values()
+            contents[name] = minds_content(self.sharing[name][0].study, made, *judges)
+        done = evaluating(
+            partial(_point, minds, self.networks),
+            [*self.jobs.values()],
+            label="Computing points",
+            identity=lambda job: study_identity(
+                job.study, contents[job.minds], contents[job.network]
+            ),
+            workers=workers,
+            scheduler=scheduler,
+            failed=lambda error: f"{type(error).__name__}: {error}".removeprefix("InputError: "),
+            keep=lambda tables: not tables["verdicts"]["gaps"].any(),  # another try may get them
         )
+        failed = dict(self.plan.faults)
+        tables = _gathered(zip(self.jobs, done, strict=True), failed)
+        if not tables:
+            raise InputError(f"Every point failed. {failed[min(self.jobs)]}")
+        notes = [note for network in self.networks.values() for note in network.notes]
+        notes += [note for made in minds.values() for note in made.notes()]
+        return _result(self.plan, tables, failed, notes)
 
 
-def _in_order(
-    prepared: Preparation,
-    store: PointStore,
-    awaited: set[str],
-    results: Iterator[Finished],
-    failed: dict[int, str],
-) -> Generator[tuple[int, Tables], None, None]:
-    """Each point as soon as it is stored, so that gathering goes on beside computing.
-
-    Those that fail are added to `failed`.
-    """
-    errors, stored = {}, {*prepared.keys.values()} - awaited
-    with ExitStack() as bars:
-        computed, gathered = (
-            bars.enter_context((progress if keys else unwatched)(label, len(keys)))
-            for label, keys in (("Computing points", awaited), ("Reading stored points", stored))
-        )
-        for number, key in prepared.keys.items():
-            while key in awaited:
-                finished = next(results)
-                awaited.remove(finished.key)
-                if finished.error:
-                    errors[finished.key] = finished.error
-                else:
-                    lasts = finished.whole and finished.key not in prepared.passing
-                    store.put(finished.key, finished.content, lasts)
-                computed(1)
-            if key in errors:
-                failed[number] = errors[key]
-            elif content := store.read(key):
-                yield number, decode(content)
-            else:
-                raise InputError(f"Points vanished from {store.folder}. Run the command again.")
-            if key in stored:
-                stored.remove(key)
-                gathered(1)
-    next(results, None)  # lets the workers end in good order
-    if len(failed) == len(prepared.plan.points):
-        raise InputError(f"Every point failed. {failed[min(prepared.keys)]}")
+def _judges(study: Study, policies: Policies) -> list[str]:
+    return sorted({name for parts in policies.values() for name in judge_names(study, parts)})
 
 
-def _gather(
-    prepared: Preparation,
-    done: Iterator[tuple[int, Tables]],
-    failed: Mapping[int, str],
-    folder: Path,
-) -> Result:
-    plan, values = prepared.plan, point_values(prepared.plan)
-    files, frames = assemble(values, done, folder)
-    verdicts, varying = frames["verdicts"], [axis.key for axis in plan.axes if axis.varies]
+def _point(
+    minds: Mapping[str, StudyMinds], networks: Mapping[str, Network], job: Job, threads: int
+) -> Any:
+    study, given, statistics = job.study, networks.get(job.network), []
+
+    def network_of(seed: int) -> Network:
+        network = given or build_network(study.network, seed)
+        if not (given and statistics):
+            statistics.append(network_statistics(network))
+        return network
+
+    measure = {"compare": _comparison, "run": run_point, "policies": policies_point}
+    tables = measure[study.sweep.command](
+        study, minds[job.minds], job.policies, network_of, threads
+    )
+    verdicts = tables["verdicts"]
+    verdicts.loc[(verdicts["mind"] != LISTED) & (study.share == 0), "verdict"] = ABSENT
+    verdicts.loc[verdicts.index[0], "verdict"] = BASELINE
+    return tables | {"network": pd.DataFrame(statistics).mean().to_frame().T}
+
+
+def _comparison(
+    study: Study, minds: StudyMinds, policies: Policies, network_of: NetworkOf, threads: int
+) -> Tables:
+    reproduction = []
+
+    def replicates() -> Iterator[tuple[int, Network]]:
+        for seed in (replicate_seed(study.seed, n) for n in range(study.replicates or 1)):
+            yield seed, (network := network_of(seed))
+            if not reproduction:  # which hardly differs between networks
+                mixing = Mixing.of(network, study.witnesses, study.gossip)
+                chances = np.array(
+                    [*map(world_chances, minds.worlds(study, network, seed).values())]
+                )
+                numbers = reproduction_number(chances, mixing).mean(axis=1)
+                reproduction.extend(
+                    np.where(np.isnan(chances).any(axis=(1, 2, 3, 4)), np.nan, numbers)
+                )
+
+    table = estimate_ratios(study, minds, replicates(), (*OUTCOMES, TAKE_OFF), workers=threads)
+    verdicts, take_off = (
+        table[table["outcome"] == name].drop(columns="outcome").reset_index(drop=True)
+        for name in ("sanctions", TAKE_OFF)
+    )
+    verdicts = verdicts.assign(
+        **{f"runaway{end}": take_off[f"mean{end}"] for end in ("", "_low", "_high")},
+        runaway_limit=study.tipping.incidents,
+        reproduction=reproduction,
+        gaps=verdicts["mean"].isna(),
+    )
+    return {"sweep": table[table["outcome"] != TAKE_OFF], "verdicts": verdicts}
+
+
+def _gathered(points: Iterable[tuple[int, Any]], failed: dict[int, str]) -> Tables:
+    """Each table over all points. Those that came to an error are added to `failed`."""
+    parts = defaultdict[str, list[pd.DataFrame]](list)
+    for number, tables in points:
+        if isinstance(tables, str):
+            failed[number] = tables
+            continue
+        for name, table in tables.items():
+            parts[name].append(table.assign(point=number))
+            if len(parts[name]) == POINTS_PER_BATCH:  # many small frames take much memory
+                parts[name] = [pd.concat(parts[name])]
+    return {name: pd.concat(own, ignore_index=True) for name, own in parts.items()}
+
+
+def _result(plan: SweepPlan, found: Tables, failed: Mapping[int, str], notes: list[str]) -> Result:
+    study, values = plan.request.study, pd.DataFrame(plan.points, range(len(plan.points)))
+    for key, column in values.items():
+        if column.dtype == object:  # a column has one type
+            values[key] = [",".join(map(str, v)) if isinstance(v, list) else str(v) for v in column]
+
+    def with_values(table: pd.DataFrame) -> pd.DataFrame:
+        keys = values.loc[table["point"]].reset_index(drop=True)
+        return keys.join(table.drop(columns="point")).assign(point=table["point"])
+
+    verdicts, rows = (
+        with_values(found["verdicts"]),
+        found["sweep"].merge(found["network"], on="point"),
+    )
     points = values.assign(
         point=values.index,
         status=["failed" if number in failed else "done" for number in values.index],
         error=[failed.get(number, "") for number in values.index],
     )
-    findings = plan.kind.findings(verdicts)
-    networks = frames["network"].drop(columns=plan.keys)
+    holds = findings(verdicts)
     tables: dict[str, pd.DataFrame | Path] = {
-        **files,
-        "points.csv": points.merge(networks, how="left", on="point"),
+        **dict.fromkeys(("sweep.csv", "sweep.parquet"), with_values(rows)),
+        "points.csv": points.merge(found["network"], how="left", on="point"),
         "verdicts.csv": verdicts,
-        "robustness.csv": robustness_table(verdicts["mind"], findings, plan.design != "grid"),
-        "hinges.csv": hinge_table(verdicts, findings, varying, plan.design),
+        "robustness.csv": robustness_table(verdicts["mind"], holds, plan.design != "grid"),
+        "hinges.csv": switching_values(verdicts, holds, plan.varying, plan.design),
         "sensitivity.csv": sensitivity_table(
-            values[varying], _responses(plan, verdicts), plan.design, plan.request.study.seed
+            values[plan.varying], _responses(verdicts, len(values)), plan.design, study.seed
         ),
     }
+    if "rankings" in found:
+        tables |= dict.fromkeys(
+            ("rankings.csv", "rankings.parquet"), with_values(found["rankings"])
+        )
     if key := plan.tipping_key:
-        others = [other for other in plan.keys if other != key]
-        tables["tipping.csv"] = tipping_table(verdicts, key, others)
+        tables["tipping.csv"] = tipping_table(verdicts, key, [k for k in values if k != key])
+    if failed:
+        notes.append(
+            f"{len(failed):,} of {len(values):,} points failed and are left out of every result. "
+            f"The first reason in points.csv is this: {failed[min(failed)]}"
+        )
+    if gaps := verdicts.loc[verdicts["gaps"], "point"].nunique():
+        notes.append(f"Answers were missing at {gaps:,} points. Repeat the command to ask again.")
+    for note, count in Counter(found["notes"]["note"] if "notes" in found else ()).most_common(
+        MOST_NOTES
+    ):
+        notes.append(f"At {count:,} of {len(values) - len(failed):,} points: {note}")
     facts = {
         "baseline": ", ".join(verdicts.loc[verdicts["verdict"] == BASELINE, "mind"].unique()),
         "design": plan.design,
-        "points": len(plan.points),
+        "points": len(values),
         "failed": len(failed),
         "replicates": plan.replicates,
-        "keys": {axis.key: axis.description() for axis in plan.axes},
+        "keys": plan.ranges(),
+        "x_axis": plan.x_axis,
         "tipping_key": plan.tipping_key,
+        "tipping_asked": study.tipping != Tipping() or any("tipping." in key for key in values),
     }
-    notes = [*prepared.notes(), *_cautions(prepared, verdicts, failed)]
-    if "notes" in frames:
-        for note, count in frames["notes"]["note"].value_counts().head(MOST_NOTES).items():
-            notes.append(f"At {count:,} of {len(values) - len(failed):,} points: {note}")
     return Result(plan.manifest, tables, notes, facts)
 
 
-def _responses(plan: SweepPlan, verdicts: pd.DataFrame) -> dict[tuple[str, str], Any]:
-    """For each mind and measure, a number for every point of the design."""
-    measures = pd.DataFrame(plan.kind.measures(verdicts)).set_index(verdicts["point"])
+def _responses(verdicts: pd.DataFrame, points: int) -> dict[tuple[str, str], Any]:
+    """For each mind and measure whose sensitivity is reported, a number for every point."""
+    rows = verdicts[verdicts["verdict"] != BASELINE].set_index("point")
+    measures = rows.filter(["excess_regret", "agreement", "sign_flips"])
+    if "ratio" in rows:
+        measures["log_ratio"] = np.log(rows["ratio"].where(rows["ratio"] > 0))
     return {
-        (str(mind), str(name)): own[name].reindex(range(len(plan.points))).to_numpy(float)
-        for mind, own in measures.groupby(verdicts["mind"].to_numpy(), sort=False)
+        (str(mind), str(name)): own[name].reindex(range(points)).to_numpy(float)
+        for mind, own in measures.groupby(rows["mind"].to_numpy(), sort=False)
         for name in measures
     }
-
-
-def _cautions(
-    prepared: Preparation, verdicts: pd.DataFrame, failed: Mapping[int, str]
-) -> Iterator[str]:
-    plan = prepared.plan
-    if failed:
-        yield (
-            f"{len(failed):,} of {len(plan.points):,} points failed and are left out of every "
-            f"result; points.csv gives each reason. The first: {failed[min(failed)]}"
-        )
-    if gaps := verdicts.loc[verdicts["gaps"], "point"].nunique():
-        yield (
-            f"Answers were missing at {gaps:,} points, so a mind has no estimate there, and at "
-            "most bounds. These points are computed again next time."
-        )
-    if plan.replicates == 1:
-        yield "With one replicate, intervals leave out the variation between networks."
-    scenarios = min(
-        len(study_minds.scenarios) for study_minds in prepared.shared.study_minds.values()
-    )
-    if plan.command == "compare" and min(scenarios, plan.request.study.incidents) < FEW_SCENARIOS:
-        yield (
-            f"Intervals resample scenarios, and with fewer than {FEW_SCENARIOS} scenarios or "
-            "incidents they are too narrow."
-        )

@@ -8,8 +8,8 @@ import pandas as pd
 
 from ...agents.answer_arrays import Floats
 from ...scenarios.errors import import_extra
+from ..design.designs import unit_cube
 from ..stats.resampling import estimate, one_thread
-from .sweep_design import unit_problem
 
 RESAMPLES = 200
 GRID_DEGREE = 20
@@ -50,7 +50,7 @@ def _sobol(response: Floats, keys: int, seed: int) -> Indices:
         return {}
     # SALib takes a seed of 0 for none.
     found = import_extra("SALib.analyze.sobol", "sensitivity").analyze(
-        unit_problem(keys), samples.ravel(), False, num_resamples=RESAMPLES, seed=seed + 1
+        unit_cube(keys), samples.ravel(), False, num_resamples=RESAMPLES, seed=seed + 1
     )
     return {
         order: (

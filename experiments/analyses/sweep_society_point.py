@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from ...scenarios.errors import InputError
 from ...sim.society.policies import CONTROL
+from ..stats.estimate import Estimate, verdict
 from ..study.keys import Study
 from ..study.minds import StudyMinds
 from .policies_effects import cautions, control_wins, policy_tables
@@ -15,7 +15,7 @@ from .policies_measured import Measured
 from .policies_plan import Plan, Policies, make_plan
 from .policies_summaries import summary_table
 from .policies_trials import NetworkOf, follow
-from .sweep_verdicts import BASELINE, ratio_verdicts
+from .sweep_verdicts import BASELINE
 
 RATIO_COLUMNS = ["mean", "ratio", "ratio_low", "ratio_high", "mean_low", "mean_high"]
 
@@ -38,9 +38,11 @@ def run_point(
     _, measured, notes = _follow(study, study_minds, policies, network_of, threads)
     summary = summary_table(measured)
     sanctions = summary[summary["outcome"] == "sanction_rate"]
-    columns = {name: sanctions[name].to_numpy() for name in RATIO_COLUMNS}
-    verdicts = ratio_verdicts(measured.minds, columns) | {"gaps": _gaps(measured)}
-    return {"sweep": summary, "verdicts": verdicts, "notes": {"note": pa.array(notes, pa.string())}}
+    ratios = map(Estimate, *Estimate.from_columns(sanctions, "ratio"))
+    verdicts = sanctions[["mind", *RATIO_COLUMNS]].assign(
+        verdict=[verdict(ratio, study.margin) for ratio in ratios], gaps=_gaps(measured)
+    )
+    return {"sweep": summary, "verdicts": verdicts, "notes": pd.DataFrame({"note": notes})}
 
 
 def policies_point(
@@ -74,28 +76,5 @@ def policies_point(
         "sweep": effects,
         "rankings": rankings,
         "verdicts": verdicts.assign(gaps=_gaps(measured)),
-        "notes": {"note": pa.array([*notes, *cautions(measured, plan)], pa.string())},
+        "notes": pd.DataFrame({"note": [*notes, *cautions(measured, plan)]}),
     }
-
-
-def policy_findings(verdicts: pd.DataFrame) -> dict[str, Any]:
-    judged = verdicts["verdict"] != ""
-    compared = judged & (verdicts["verdict"] != BASELINE)
-    findings = {
-        "same_favourite": verdicts["verdict"] == "same choice",
-        "worse_favourite": verdicts["verdict"] == "worse",
-        "same_ranking": verdicts["same_ranking"] == 1,
-        "reversed_pair": verdicts["reversed_pairs"] > 0,
-        "sign_flip": verdicts["sign_flips"] > 0,
-    }
-    flips = verdicts["flipped"].str.get_dummies(";")
-    findings |= {f"sign_flip:{effect}": flips[effect] == 1 for effect in flips if effect}
-    return {name: holds.astype(float).where(compared) for name, holds in findings.items()} | {
-        f"favourite:{policy}": (verdicts["favourite"] == policy).astype(float).where(judged)
-        for policy in verdicts["favourite"][judged].unique()
-    }
-
-
-def policy_measures(verdicts: pd.DataFrame) -> dict[str, Any]:
-    compared = verdicts["verdict"] != BASELINE
-    return {n: verdicts[n].where(compared) for n in ("agreement", "excess_regret", "sign_flips")}

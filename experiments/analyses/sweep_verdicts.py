@@ -1,45 +1,43 @@
-"""What each point says of each mind, and over how much of a design that holds."""
+"""From the verdict at each point of a sweep: where it holds, what switches it, and tipping."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ...agents.answer_arrays import Floats
 
-BASELINE, UNDEFINED = "baseline", "undefined"
-RATIO_VERDICTS = ("amplifies", "unclear", "dampens")
+BASELINE, ABSENT = "baseline", "absent"
+"""Verdicts that are evidence of nothing: on the baseline, and on a mind that nobody has."""
+CLAIMS = ("more", "fewer", "tips_alone", "same_favourite", "worse_favourite", "sign_flip")
+SWITCHING_COLUMNS = ["mind", "finding", "key", "where", "points", "part", "part_elsewhere"]
+MOST_KEYS, MOST_CUTS, FALSE_ALARMS = 2, 9, 0.05
 
 
-def ratio_verdicts(minds: Sequence[str], sanctions: Mapping[str, Floats]) -> dict[str, Any]:
-    """A row of verdicts.csv for each mind, from its sanctions and their ratio to the first's."""
-    ratio, low, high = (sanctions[f"ratio{end}"] for end in ("", "_low", "_high"))
-    has_size = np.where(
-        np.isnan(ratio), (low > 0) | (high < np.inf), (ratio > 0) & (ratio < np.inf)
-    )
-    cases = [low > 1, high < 1, has_size]
-    words = np.select(cases, ["amplifies", "dampens", "unclear"], UNDEFINED).tolist()
-    return {"mind": minds, "verdict": [BASELINE, *words[1:]], **sanctions}
-
-
-def ratio_findings(verdicts: pd.DataFrame) -> dict[str, Any]:
+def findings(verdicts: pd.DataFrame) -> dict[str, Any]:
     """For each row, whether each finding holds; missing where it does not apply."""
-    compared = verdicts["verdict"] != BASELINE
-    findings = {word: (verdicts["verdict"] == word).where(compared) for word in RATIO_VERDICTS}
-    if (undefined := verdicts["verdict"] == UNDEFINED).any():
-        findings[UNDEFINED] = undefined.where(compared)
+    words = verdicts["verdict"]
+    compared = ~words.isin([BASELINE, ABSENT, ""])
+    if "favourite" in verdicts:
+        found = {
+            "same_favourite": words == "same choice",
+            "worse_favourite": words == "worse",
+            "sign_flip": verdicts["sign_flips"] > 0,
+        }
+        names = verdicts["favourite"].where(~words.isin([ABSENT, ""]))
+        return {name: holds.where(compared) for name, holds in found.items()} | {
+            f"favourite:{name}": (names == name).where(names.notna())
+            for name in names.dropna().unique()
+        }
+    found = {word: (words == word).where(compared) for word in ("more", "same", "unclear", "fewer")}
     if "runaway" in verdicts:
-        tips = verdicts["runaway"] >= verdicts["runaway_limit"]
-        baseline_tips = tips.groupby(verdicts["point"]).transform("first")
-        known = verdicts["runaway"].notna()
-        findings["tips"] = tips.where(known)
-        findings["tips_alone"] = (tips & ~baseline_tips).where(known & compared)
-    return findings
-
-
-def ratio_measures(verdicts: pd.DataFrame) -> dict[str, Any]:
-    return {"log_ratio": np.log(verdicts["ratio"].where(verdicts["ratio"] > 0))}
+        tips, known = verdicts["runaway"] >= verdicts["runaway_limit"], verdicts["runaway"].notna()
+        alone = tips & ~tips.groupby(verdicts["point"]).transform("first")
+        found["tips"] = tips.where(known & (words != ABSENT))
+        found["tips_alone"] = alone.where(known & compared)
+    return found
 
 
 def robustness_table(minds: pd.Series, findings: Mapping[str, Any], sampled: bool) -> pd.DataFrame:
@@ -58,3 +56,104 @@ def robustness_table(minds: pd.Series, findings: Mapping[str, Any], sampled: boo
             ends[row] = binomtest(*counts).proportion_ci()
     part = table["points"] / table["of"]
     return table.assign(part=part, part_low=ends[:, 0], part_high=ends[:, 1])
+
+
+def switching_values(
+    verdicts: pd.DataFrame, findings: Mapping[str, Any], keys: Sequence[str], design: str
+) -> pd.DataFrame:
+    """hinges.csv: for each finding that holds at only some points, the keys that decide it most.
+
+    It holds at `part` of the `points` where the key is as `where` says, and `part_elsewhere` of the
+    rest. Among sampled points a key counts only if Fisher's exact test, corrected for all the
+    cuts that were tried, rules out chance.
+    """
+    claims = pd.DataFrame({name: findings[name] for name in CLAIMS if name in findings})
+    if design == "sobol":  # the points between a base sample's first and last are mixtures of them
+        claims = claims[(verdicts["point"] % (len(keys) + 2)).isin([0, len(keys) + 1])]
+    rows = []
+    for mind, own in claims.astype(float).groupby(verdicts["mind"], sort=False):
+        for name, holds in own.items():
+            if (holds := holds.dropna()).nunique() == 2:
+                values = verdicts.loc[holds.index, list(keys)]
+                found = _best_cuts(values, holds.to_numpy(bool), design != "grid")
+                rows += [(mind, name, *cut) for cut in found]
+    return pd.DataFrame(rows, columns=SWITCHING_COLUMNS)
+
+
+def _best_cuts(
+    values: pd.DataFrame, holds: NDArray[np.bool_], sampled: bool
+) -> list[tuple[Any, ...]]:
+    from scipy.stats import hypergeom
+
+    cuts = [(key, *cut) for key, column in values.items() for cut in _cuts(column, holds)]
+    best: dict[Any, tuple[Any, ...]] = {}
+    for key, where, inside in sorted(cuts, key=lambda cut: -np.corrcoef(cut[2], holds)[0, 1]):
+        if key in best:
+            continue
+        part, elsewhere, points = holds[inside].mean(), holds[~inside].mean(), int(inside.sum())
+        chance = hypergeom.sf(holds[inside].sum() - 1, len(holds), holds.sum(), points)
+        counts = part > elsewhere and (not sampled or chance * len(cuts) < FALSE_ALARMS)
+        best[key] = (key, where, points, part, elsewhere) if counts else ()
+    return [cut for cut in best.values() if cut][:MOST_KEYS]
+
+
+def _cuts(column: pd.Series, holds: NDArray[np.bool_]) -> Iterator[tuple[str, NDArray[np.bool_]]]:
+    """Ways to pick some of the points by one key, each in words."""
+    if column.dtype.kind not in "if":
+        names = pd.Series(holds, column.index).groupby(column).mean().sort_values(ascending=False)
+        for count in range(1, len(names)):
+            chosen = names.index[:count]
+            yield " or ".join(map(str, chosen)), column.isin(chosen).to_numpy()
+        return
+    levels = np.unique(column)
+    places = np.linspace(0, len(levels), MOST_CUTS + 2).round().astype(int)
+    for place in np.unique(places[(places > 0) & (places < len(levels))]):
+        below = (column < levels[place]).to_numpy()
+        yield f"{_short(levels[place - 1])} or less", below
+        yield f"{_short(levels[place])} or more", ~below
+
+
+def _short(value: Any) -> str:
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
+
+
+def tipping_table(verdicts: pd.DataFrame, key: str, others: Sequence[str]) -> pd.DataFrame:
+    """tipping.csv: for each mind and each combination of the other keys, where `key` tips it."""
+    rows = []
+    for names, line in verdicts.groupby([*others, "mind"], sort=False):
+        line = line.sort_values(key)
+        shares = line[["runaway", "runaway_low", "runaway_high"]].to_numpy().T
+        excess = shares - line["runaway_limit"].to_numpy()
+        rows.append((*names, *tipping_value(line[key].to_numpy(float), *excess)))
+    return pd.DataFrame(rows, columns=[*others, "mind", "tips", "value", "value_low", "value_high"])
+
+
+def tipping_value(
+    values: Floats, excess: Floats, excess_low: Floats, excess_high: Floats
+) -> tuple[str, float, float, float]:
+    """How and where the share of runaways, less its limit, crosses 0 along rising `values`.
+
+    The interval runs from the last value at which the society has clearly not tipped to the first
+    at which it clearly has, so it holds the grid's coarseness as well as sampling error. An end
+    that lies outside the values is missing.
+    """
+    tipped = excess >= 0
+    crossings = np.flatnonzero(tipped[1:] != tipped[:-1])
+    if np.isnan(excess).any():
+        return "unknown", np.nan, np.nan, np.nan
+    if not crossings.size:
+        unclear = excess_low < 0 if tipped[0] else excess_high >= 0
+        word = "always" if tipped[0] else "never"
+        return f"{word}, but close" if unclear.any() else word, np.nan, np.nan, np.nan
+    # Crossings are one and the same, blurred by chance, unless the society clearly turns back.
+    clear = (excess_low >= 0).astype(int) - (excess_high < 0)
+    states = np.concatenate([[tipped[0]], clear[clear != 0] > 0, [tipped[-1]]])
+    turns_back = tipped[0] == tipped[-1] or np.count_nonzero(np.diff(states)) > 1
+    before, direction = crossings[0], -1 if tipped[0] else 1
+    part = excess[before] / (excess[before] - excess[before + 1])
+    value = values[before] + part * (values[before + 1] - values[before])
+    place = np.arange(len(values))
+    earlier = values[(place <= before) & (clear == -direction)]
+    later = values[(place > before) & (clear == direction)]
+    word = "more than once" if turns_back else "above" if direction > 0 else "below"
+    return word, float(value), max(earlier, default=np.nan), min(later, default=np.nan)

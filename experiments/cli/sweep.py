@@ -17,6 +17,9 @@ Vary = Annotated[
 Robustness = Annotated[
     bool, Option("--robustness", help="Vary every assumed parameter over its plausible range.")
 ]
+XAxis = Annotated[
+    str | None, Option("--x-axis", metavar="KEY", help="The varied key to draw the curves along.")
+]
 Scheduler = Annotated[
     str | None, Option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler.")
 ]
@@ -26,6 +29,7 @@ def command(
     study: options.StudyFile = None,
     vary: Vary = None,
     robustness: Robustness = False,
+    x_axis: XAxis = None,
     minds: options.Minds = None,
     sets: options.Sets = None,
     seed: options.Seed = None,
@@ -36,42 +40,35 @@ def command(
     overwrite: options.Overwrite = False,
     dry_run: options.DryRun = False,
 ) -> None:
-    """Repeat a study over values of its keys: tipping points, sensitivity and robustness."""
-    keys = options.study_keys(sets, minds=minds, seed=seed)
+    """Repeat a study over values of its keys, such as the shape of the network."""
+    keys = options.study_keys(sets, minds=minds, seed=seed, **{"sweep.x_axis": x_axis})
     keys |= {"sweep.robustness": True} if robustness else {}
     for assignment in vary or ():
         key, equals, values = assignment.partition("=")
         if not (key.strip() and equals):
             raise InputError(f"--vary {assignment} needs KEY=VALUES, as in share=0,0.5,1.")
-        if (name := f"sweep.vary.{key.strip().lower()}") in keys:
+        if (name := f"sweep.vary.{key.strip()}").lower() in map(str.lower, keys):
             raise InputError(f"{key} is varied twice. Give all its values to one --vary.")
         keys[name] = values
 
-    from ..analyses.sweep import run_plan
-    from ..analyses.sweep_costs import sweep_costs
+    from ..analyses.sweep import Sweep
     from ..analyses.sweep_plan import read_plan
-    from ..report.sweep_text import print_sweep
-    from ..report.terminal import say
     from ..results.manifest import read_manifest
     from ._delivery import deliver
 
-    plan = read_plan(study, keys)
+    sweep = Sweep(plan := read_plan(study, keys))
     if out and not overwrite:
         with suppress(InputError):  # it holds no result
             overwrite = plan.widens(read_manifest(out.expanduser()))
 
-    def announce(stored: int, left: int) -> None:
-        say(f"Points: {stored:,} stored already, {left:,} to compute.", stderr=True)
-
     result = deliver(
         plan.manifest,
-        lambda: run_plan(plan, workers, scheduler, announce),
-        print_sweep,
+        lambda: sweep.run(workers, scheduler),
         out=out,
         report=not no_report,
         overwrite=overwrite,
         dry_run=dry_run,
-        costs=lambda: sweep_costs(plan),
+        costs=sweep.costs,
         if_stopped="Finished points are stored, and the same command does the rest.",
     )
     if result and result.manifest["facts"]["failed"]:

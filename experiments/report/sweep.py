@@ -1,244 +1,296 @@
 """The report of a sweep."""
 
+from math import isnan
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ...agents.human import CONTROLS
 from ..results.result import Result
-from . import sweep_figures as figures
-from . import sweep_tables as text
-from .compare_text import baseline_name
-from .context import meaning
 from .page import Page
-from .style import mind_styles
-from .sweep_figures import Quantity
-from .sweep_text import finding
+from .summary import STUDY, Step, Summary
+from .wording import MISSING, listing, number, ratio_range, spoken, with_interval
 
-MOST_ROWS, MOST_LINES, MOST_HOPS = 120, 6, 10
-LEAST_LEARNERS = 100
-OVER_SOCIETIES = (
-    "Intervals hold the variation between societies, but not the raters' sampling error."
-)
-ONE_NETWORK = "Intervals hold the sampling error of scenarios and raters."
-INTERVALS = {
-    "compare": "Intervals hold the sampling error of scenarios and raters, and the variation "
-    "between replicates.",
-    "run": f"Sanctions are counted per 1,000 people and step. {OVER_SOCIETIES}",
-    "policies": f"{OVER_SOCIETIES} Excess regret is what a mind's favourite costs in the "
-    "baseline's world, beyond the baseline's own favourite.",
+DESIGNS = {"grid": "a grid", "latin_hypercube": "a Latin hypercube", "sobol": "a Sobol design"}
+SENSITIVITY = {
+    "grid": "an analysis of variance of the grid",
+    "latin_hypercube": "a fitted sum of one curve for each key, with 95% intervals",
+    "sobol": "Sobol's total indices, with 95% intervals",
 }
+FINDINGS = {
+    "more": ("more", "gives more sanctions"),
+    "same": ("about the same", "gives about as many sanctions"),
+    "unclear": ("unclear", "cannot be judged"),
+    "fewer": ("fewer", "gives fewer sanctions"),
+    "same_favourite": ("same policy", "picks the same policy"),
+    "worse_favourite": ("worse policy", "picks a worse policy"),
+    "sign_flip": ("an effect reversed", "reverses some policy's effect"),
+}
+"""Each finding as a column's heading, and as what a model does."""
+MOST_ROWS, MOST_NAMED = 120, 3
+
+
+def value_text(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+    return f"{value:,}" if type(value) is int else str(value)
+
+
+class _Sweep:
+    """A sweep's tables, as its sentences and figures need them."""
+
+    def __init__(self, result: Result) -> None:
+        self.result, self.verdicts, manifest = result, result.verdicts, result.manifest
+        self.facts, self.study, self.words = manifest["facts"], manifest["study"], manifest["words"]
+        self.them = "people" if self.facts["baseline"] == "human" else self.facts["baseline"]
+        self.of_policies = "favourite" in self.verdicts
+        self.compared = self.verdicts[~self.verdicts["verdict"].isin(["baseline", "absent"])]
+        minds = list(self.compared["mind"].unique())
+        self.models = [mind for mind in minds if mind not in CONTROLS] or minds
+        counts = result.robustness.set_index(["mind", "finding"])[["points", "of"]]
+        self.counts: dict[Any, Any] = dict(zip(counts.index, counts.to_numpy(), strict=True))
+        varying = [key for key in self.facts["keys"] if self.verdicts[key].nunique() > 1]
+        numbers = [key for key in varying if self.verdicts[key].dtype.kind in "if"]
+        first = [self.facts["x_axis"], self.facts["tipping_key"], *numbers, *varying]
+        self.keys = [key for key in dict.fromkeys(first) if key in varying]
+        """Those that vary, the horizontal axis first."""
+        self.tipping_key = self.facts["tipping_asked"] and self.facts["tipping_key"]
+
+    def held(self, rows: pd.DataFrame, *free: str) -> tuple[pd.DataFrame, str]:
+        """The rows where all other keys have their middle value, and a sentence that says so."""
+        values = []
+        for key in (key for key in self.keys if key not in free):
+            levels = self.verdicts[key].drop_duplicates().tolist()
+            middle = levels[0 if isinstance(levels[0], str) else (len(levels) - 1) // 2]
+            rows = rows[rows[key] == middle]
+            values.append(f"{self.words[key]} is {value_text(middle)}")
+        return rows, f" Here {listing(values)}." if values else ""
+
+    def how_often(self, mind: str, finding: str) -> str:
+        points, of = self.counts.get((mind, finding), (0, 0))
+        return f"{points:,} of {of:,}" if of else MISSING
+
+    def sizes(self, mind: str) -> str:
+        return ratio_range(self.compared.loc[self.compared["mind"] == mind, "ratio"])
+
+    def sentence(self, mind: str) -> str:
+        found = {name: self.counts[mind, name] for name in FINDINGS if (mind, name) in self.counts}
+        if not found:
+            return f"{mind} cannot be judged, because answers were missing."
+        name = max(found, key=lambda name: found[name][0] * (name != "unclear" or 1e-9))
+        if self.of_policies:
+            name = "worse_favourite" if found["worse_favourite"][0] else "same_favourite"
+        link = "than" if name in ("more", "fewer", "worse_favourite") else "as"
+        does = f"{FINDINGS[name][1]} {link}".replace("judged as", "judged against")
+        where = f"at {self.how_often(mind, name)} points"
+        if opposite := {"more": "fewer", "fewer": "more"}.get(name):
+            where += f", and {opposite} at {found[opposite][0]:,}" * bool(found[opposite][0])
+        sizes = "" if self.of_policies else self.sizes(mind)
+        return f"{mind} {does} {self.them} {where}{sizes and f' ({sizes} times as many)'}."
+
+    def answer(self) -> list[str]:
+        if not self.models:
+            return ["No model was present at any point, so nothing was compared."]
+        shown, lines = self.models, []
+        if len(shown) > MOST_NAMED:
+            claims = ("worse_favourite",) if self.of_policies else ("more", "fewer")
+            points = {m: sum(self.counts.get((m, c), [0])[0] for c in claims) for m in shown}
+            differ = "pick a worse policy than" if self.of_policies else "clearly differ from"
+            lines.append(
+                f"Of the {len(shown)} models, {sum(map(bool, points.values()))} {differ} "
+                f"{self.them} at some of the points tried."
+            )
+            column = self.compared["excess_regret" if self.of_policies else "ratio"]
+            gaps = column if self.of_policies else np.log(column.where(column > 0)).abs()
+            gaps = gaps.groupby(self.compared["mind"]).mean().fillna(0)
+            shown = [max(shown, key=lambda mind: (points[mind], gaps[mind]))]
+        if self.tipping_key:
+            return self._tipping_answer(shown)
+        return [*lines, *map(self.sentence, shown), *self._what_matters()]
+
+    def _what_matters(self) -> list[str]:
+        """Only a key that is clearly ahead of the next is named."""
+        for mind, own in self.sensitivity().groupby("mind", sort=False):
+            first, second = own.nlargest(2, "part").itertuples(index=False)
+            is_ahead = not first.part_low <= second.part_high  # a grid has no sampling error
+            differs = any(self.counts.get((mind, name), [0])[0] for name in ("more", "fewer"))
+            if is_ahead and mind in self.models and (differs or self.of_policies):
+                return [
+                    f"What moves the result of {mind} most is {self.words[first.key]}, which "
+                    f"explains {first.part:.0%} of its variation."
+                ]
+        return []
+
+    def sensitivity(self) -> pd.DataFrame:
+        table = self.result.sensitivity
+        for column, place in (("measure", 0), ("order", -1)) if len(table) else ():
+            table = table[table[column] == table[column].iloc[place]]
+        return table
+
+    def tipping(self) -> tuple[dict[str, str], str]:
+        rows, held = self.held(self.result.tipping, self.tipping_key)
+        return {str(row.mind): _tips(row) for row in rows.itertuples()}, held
+
+    def _tipping_answer(self, shown: list[str]) -> list[str]:
+        (where, held), limits = self.tipping(), self.study["tipping"]
+        often, far = (
+            "the varied share" if f"tipping.{name}" in self.keys else f"{limits[name] * 100:g}%"
+            for name in ("incidents", "people")
+        )
+        names = {self.facts["baseline"]: self.them} | {mind: mind for mind in shown}
+        return [
+            f"A society has tipped when gossip about {often} of incidents reaches {far} of its "
+            f"people. The values below are of {self.words[self.tipping_key]}.{held}",
+            *(f"With {name}, it tips {where[m]}." for m, name in names.items() if m in where),
+        ]
+
+    def overview(self) -> pd.DataFrame:
+        table = pd.DataFrame({"model": self.compared["mind"].unique()})
+        if not self.of_policies:
+            table["times as many"] = [self.sizes(mind) or MISSING for mind in table["model"]]
+        for name, (heading, _) in FINDINGS.items():
+            if any(self.counts.get((mind, name), [0])[0] for mind in table["model"]):
+                table[heading] = [self.how_often(mind, name) for mind in table["model"]]
+        return table
+
+
+def _tips(row: Any) -> str:
+    if row.tips in ("above", "below", "more than once"):
+        low = "before the range" if isnan(row.value_low) else value_text(row.value_low)
+        high = "past the range" if isnan(row.value_high) else value_text(row.value_high)
+        way = "more than once, first at" if row.tips == "more than once" else row.tips
+        return f"{way} {value_text(float(f'{row.value:.3g}'))} (from {low} to {high})"
+    word, close, _ = row.tips.partition(", but close")
+    words = {"never": "at no value tried", "always": "at every value tried"}
+    return words.get(word, "at an unknown value, as answers were missing") + (
+        ", though that is a close call" * bool(close)
+    )
+
+
+def summary(result: Result) -> Summary:
+    own = _Sweep(result)
+    facts, subject = own.facts, "Policy choices" if own.of_policies else "Sanctions"
+    over = listing([own.words[key] for key in own.keys]) or "one set of values"
+    if len(own.keys) > 2:
+        over = (
+            f"{len(own.keys)} assumptions" if own.study["sweep"]["robustness"] else "several keys"
+        )
+    is_unclear = any(n for (_, name), (n, _) in own.counts.items() if name == "unclear")
+    return Summary(
+        f"{subject}, over {over}",
+        own.answer(),
+        own.overview(),
+        f"{subject} against those of {own.them}: at how many points each verdict held.",
+        [Step("Where a verdict is unclear, more replicates may settle it.")] * is_unclear
+        + [Step("To see which assumptions would overturn a verdict", "audit", STUDY)]
+        * (not own.of_policies and not own.study["sweep"]["robustness"])
+        or [Step("The table verdicts.csv gives the result at every point.")],
+        f"The {own.study['sweep']['command']} analysis was repeated at {facts['points']:,} points "
+        f"of {DESIGNS[facts['design']]}, with {facts['replicates']:,} replicate societies at each. "
+        + "".join(f"The key {key} took the values {text}. " for key, text in facts["keys"].items())
+        + "Within a replicate, all agents met the same network and common random numbers.",
+    )
 
 
 def build(result: Result) -> Page:
-    them, facts = baseline_name(result), result.manifest["facts"]
-    title = "Robustness" if result.manifest["study"]["sweep"]["robustness"] else "A sweep"
-    subject = "policy choices" if text.command_of(result) == "policies" else "sanction cascades"
-    is_single = text.command_of(result) == "compare" and facts["replicates"] == 1
-    page = Page(result, f"{title} of {subject} compared with {them}", finding(result))
-    page.text(
-        f"{text.conditions(result)} Within a replicate, all minds meet the same network and luck. "
-        + (ONE_NETWORK if is_single else INTERVALS[text.command_of(result)])
+    own, page = _Sweep(result), Page(result, summary(result))
+    _curves(page, own)
+    page.section("What was varied")
+    page.keys(
+        own.facts["keys"], "Counts of points describe these values, and are no probabilities."
     )
-    if facts["keys"]:
-        page.keys(facts["keys"], "The keys that were varied.")
-    _robustness(page, result)
-    (_grid if facts["design"] == "grid" else _sample)(page, result)
-    _sensitivity(page, result)
-    if "tipping" in result.tables:
-        _tipping(page, result)
-    if facts["design"] == "grid" and len(result.verdicts) <= MOST_ROWS:
-        page.heading("Every point")
-        page.table(text.point_overview(result), text_columns=len(text.varying_keys(result)) + 1)
-    if facts["failed"]:
-        page.heading("Points that failed")
+    _switches(page, own)
+    if own.tipping_key:
+        page.section("Where each society tips")
+        rows, others = result.tipping, [key for key in own.keys if key != own.tipping_key]
+        cells = rows[["mind", *others]].map(value_text).rename(columns=own.words)
+        page.table(
+            cells.assign(tips=[*map(_tips, rows.itertuples())]).head(MOST_ROWS),
+            f"Values of {own.words[own.tipping_key]}, interpolated between points. An interval "
+            "runs between the nearest points that lie clearly on either side. Tipping is a "
+            "convention, and depends on the size of the population.",
+            text_columns=len(others) + 2,
+        )
+    if own.of_policies:
+        page.section("How often each policy was picked")
+        rows = result.robustness[result.robustness["finding"].str.startswith("favourite:")]
+        picked = rows.pivot(index="finding", columns="mind", values="points").fillna(0).astype(int)
+        picked.index = pd.Index([spoken(name.partition(":")[2]) for name in picked.index])
+        page.table(picked.reset_index(names="policy"), "Each cell counts points.")
+    if own.facts["design"] == "grid" and len(own.verdicts) <= MOST_ROWS:
+        page.section("Every point")
+        page.table(_every_point(own), "Intervals are 95%.", text_columns=len(own.keys) + 2)
+    if own.facts["failed"]:
+        page.section("Points that failed")
         failed = result.points[result.points["status"] == "failed"]
-        cells = failed[[*facts["keys"], "error"]].head(MOST_ROWS).map(text.value_text)
-        page.table(cells, "points.csv lists them all.", text_columns=len(cells.columns))
+        cells = failed[[*own.facts["keys"], "error"]].head(MOST_ROWS).map(value_text)
+        page.table(cells, "The table points.csv lists them all.", text_columns=len(cells.columns))
     return page
 
 
-def _quantities(result: Result) -> list[Quantity]:
-    if text.command_of(result) == "policies":
-        return [
-            Quantity("agreement", "Agreement of rankings (tau)", reference=0),
-            Quantity("excess_regret", "Excess regret", reference=0),
-        ]
-    quantities = [Quantity("ratio", f"Sanctions, relative to {baseline_name(result)}", "ratio", 1)]
-    if "runaway" in result.verdicts:
-        limits = result.verdicts["runaway_limit"].unique()
-        limit = limits[0] if len(limits) == 1 else None
-        quantities.append(Quantity("runaway", "Incidents that run away", "share", limit))
-    return quantities
+def _curves(page: Page, own: _Sweep) -> None:
+    from . import sweep_figures as figures
 
-
-def _compared(rows: pd.DataFrame) -> pd.DataFrame:
-    return rows[rows["verdict"] != "baseline"]
-
-
-def _has_values(rows: pd.DataFrame, quantity: Quantity) -> bool:
-    values = rows[quantity.column].astype(float)
-    return bool((np.isfinite(values) & ((values > 0) | (quantity.scale != "ratio"))).any())
-
-
-def _robustness(page: Page, result: Result) -> None:
-    page.heading("Where it holds")
-    robustness, verdicts = result.robustness, result.verdicts
-    if (robustness["finding"] == "amplifies").any():
-        page.figure(
-            "verdicts",
-            figures.verdict_figure(robustness),
-            "A mind amplifies or dampens sanctions at a point if its 95% interval there lies "
-            "wholly above or below 1. Answers are as recorded, so copies of a model agree.",
-        )
-    page.table(
-        text.robustness_overview(result),
-        "The share of the points at which each finding holds. It describes the values that were "
-        "tried, all weighted alike, and is no probability."
-        + " The range of the amplification leaves out points where either side had no sanctions."
-        * ("ratio" in verdicts and not verdicts["ratio"].between(0, np.inf, "neither").all())
-        + " A society tips alone if the baseline's does not." * ("runaway" in result.verdicts),
-    )
-    if "hinges" in result.tables and len(result.hinges):
-        page.heading("What it hangs on")
-        page.table(
-            text.hinge_overview(result).head(MOST_ROWS),
-            "For each finding that holds at only some points: the keys whose values best tell "
-            "those points from the rest."
-            + " Keys whose effect could be chance are left out."
-            * (result.manifest["facts"]["design"] != "grid"),
-            text_columns=4,
-        )
-    named = robustness[robustness["finding"].str.contains(":") & (robustness["points"] > 0)]
-    for kind, caption in (
-        ("favourite", "How often each policy is a mind's favourite."),
-        ("sign_flip", "How often a policy's effect on an outcome clearly has the other sign."),
-    ):
-        rows = named[named["finding"].str.startswith(f"{kind}:")]
-        if len(rows):
-            rows = rows.assign(policy=rows["finding"].str.partition(":")[2])
-            parts = rows.pivot(index="policy", columns="mind", values="part").fillna(0)
-            cells = parts[rows["mind"].unique()].map(text.share_text).reset_index()
-            page.table(cells.head(MOST_ROWS), caption)
-    tried = result.rankings["policy"].unique() if "rankings" in result.tables else ()
-    parts = dict.fromkeys(part for name in tried for part in name.split("+"))
-    if explained := [f"{part}: {words}" for part in parts if (words := meaning(f"policy.{part}"))]:
-        page.bullets(explained)
-
-
-def _held(rows: pd.DataFrame, keys: list[str]) -> tuple[pd.DataFrame, str]:
-    """The rows where each of `keys` has its middle number or first name, and a sentence on that."""
-    held: dict[str, Any] = {}
-    for key in keys:
-        levels = rows[key].drop_duplicates().tolist()
-        held[key] = levels[0 if isinstance(levels[0], str) else (len(levels) - 1) // 2]
-        rows = rows[rows[key] == held[key]]
-    values = ", ".join(f"{key} = {text.value_text(value)}" for key, value in held.items())
-    return rows, f" Held fixed: {values}." if held else ""
-
-
-def _grid(page: Page, result: Result) -> None:
-    verdicts, quantities = result.verdicts, _quantities(result)
-    numeric = [key for key in text.varying_keys(result) if verdicts[key].dtype.kind in "if"]
-    main = [key for key in numeric if key == result.manifest["facts"]["tipping_key"]]
-    keys = list(dict.fromkeys([*main, *numeric, *text.varying_keys(result)]))
-    if not keys:
-        return
-    page.heading("Curves")
-    bands = "Intervals are 95%."
-    rows, held = _held(verdicts, keys[1:])
-    drawn = [quantity for quantity in quantities if _has_values(rows, quantity)]
-    limit = " A society has tipped where its runaway share is over the dotted line." * (
-        "runaway" in verdicts
-    )
-    if drawn:
-        figure = figures.curves_figure(rows, keys[0], drawn, mind_styles(rows["mind"].unique()))
-        page.figure("curves", figure, f"Each mind along {keys[0]}. {bands}{limit}{held}")
+    quantity = figures.Quantity("ratio", f"Sanctions, relative to {own.them}", "ratio", 1)
+    if own.of_policies:
+        quantity = figures.Quantity("excess_regret", "Extra cost of the model's pick", reference=0)
+    drawn = own.verdicts.rename(columns=own.words)
+    keys, is_grid = own.keys, own.facts["design"] == "grid"
+    if not is_grid and not own.facts["x_axis"]:
+        ranked = own.sensitivity().groupby("key")["part"].mean().sort_values(ascending=False)
+        keys = list(dict.fromkeys([*ranked.index, *keys]))
+    across = own.words[keys[0]] if keys else "mind"
+    rows, held = own.held(own.verdicts, *keys[:1]) if is_grid else (own.verdicts, "")
+    rows = drawn.loc[rows.index]
+    if own.tipping_key:
+        limit = rows["runaway_limit"].iloc[0] if rows["runaway_limit"].nunique() == 1 else None
+        taking_off = figures.Quantity("runaway", "Cascades that take off", "share", limit)
+        caption = f"A society has tipped above the dotted line. Bands are 95% intervals.{held}"
+        page.figure("tipping", figures.curves(rows, across, taking_off), caption)
+        page.section("Sanctions")
+    if not quantity.is_in(rows[rows["verdict"] != "baseline"]):
+        page.text(f"No model has a value to draw.{held}")
+    elif is_grid:
+        caption = f"The dotted line marks {own.them}. Intervals are 95%.{held}"
+        page.figure("curves", figures.curves(rows, across, quantity), caption)
     else:
-        page.text(f"No mind has a value to draw.{held}")
-    if _compared(verdicts).empty:
-        return
-    for place, key in enumerate(keys[1:], 1):
-        rows, held = _held(verdicts, [other for other in keys[1:] if other != key])
-        if not _has_values(_compared(rows), quantities[0]):
-            continue
-        if key not in numeric or rows[key].nunique() <= MOST_LINES:
-            figure = figures.family_figure(_compared(rows), keys[0], key, quantities[0])
-            caption = f"A curve for each value of {key}. Each mind has its own vertical scale."
-            page.figure(f"curves-{place}", figure, f"{caption} {bands}{held}")
-        if key in numeric and min(rows[key].nunique(), rows[keys[0]].nunique()) > 1:
-            figure = figures.heat_figure(rows, keys[0], key, quantities[0])
-            caption = "Each cell is one point of the grid, so the axes need not be evenly spaced."
-            caption += " Tipping lines are interpolated between points." * ("runaway" in verdicts)
-            caption += " A grey cell has no value."
-            page.figure(f"map-{place}", figure, caption + held)
+        caption = "Each mark is one point of the design, at which all other keys vary too."
+        page.figure("points", figures.curves(rows, across, quantity, joined=False), caption)
+    page.section("The other keys")
+    for place, key in enumerate(keys[1:] if is_grid else (), 1):
+        rows, held = own.held(own.compared, keys[0], key)
+        if quantity.is_in(rows):
+            figure = figures.families(drawn.loc[rows.index], across, own.words[key], quantity)
+            caption = f"Each model has its own vertical scale. Intervals are 95%.{held}"
+            page.figure(f"curves-{place}", figure, caption)
 
 
-def _sample(page: Page, result: Result) -> None:
-    rows, quantity = _compared(result.verdicts), _quantities(result)[0]
-    ranked = text.leading_keys(result).groupby("key")["part"].mean().sort_values(ascending=False)
-    keys = list(dict.fromkeys([*ranked.index, *text.varying_keys(result)]))[:3]
-    which = "the keys that explain most of the variance, on average over the minds"
-    if ranked.empty:
-        which = "the first keys that vary, which are not ranked"
-    if keys and _has_values(rows, quantity):
-        page.heading("The points")
-        styles = mind_styles(result.verdicts["mind"].unique())
+def _switches(page: Page, own: _Sweep) -> None:
+    page.section("What the verdicts depend on")
+    rows: Any = own.result.hinges
+    if len(rows := rows[rows["finding"].isin(FINDINGS)].head(MOST_ROWS)):
+        page.bullets(
+            f"{row.mind} {FINDINGS[row.finding][1]} at {row.part:.0%} of the points where "
+            f"{own.words[row.key]} is {row.where}, and at {row.part_elsewhere:.0%} of the others."
+            for row in rows.itertuples()
+        )
+    if len(parts := own.sensitivity()):
+        from .sweep_figures import sensitivity
+
         page.figure(
-            "points",
-            figures.scatter_figure(rows, keys, quantity, styles),
-            f"Every point against {which}. All other keys vary too.",
+            "sensitivity",
+            sensitivity(parts.assign(key=parts["key"].map(own.words))),
+            f"The keys that move each model's result most, by {SENSITIVITY[own.facts['design']]}. "
+            "A key explains more when its range is wider.",
         )
 
 
-def _sensitivity(page: Page, result: Result) -> None:
-    methods = {
-        "grid": "Main effects from an analysis of variance of the grid.",
-        "latin_hypercube": "Main effects from a fitted sum of one curve a key, with 95% intervals "
-        "that resample the points. What they leave over is interaction and luck.",
-        "sobol": "Sobol's first-order and total indices with 95% intervals. If those are wide, "
-        "raise sweep.samples.",
-    }
-    if len(result.sensitivity):
-        page.heading("What matters most")
-        page.text("A key's part depends on its range: a wider one explains more.")
-    for measure, rows in result.sensitivity.groupby("measure", sort=False):
-        scale = ", on a log scale" if measure == "log_ratio" else ""
-        page.figure(
-            f"sensitivity-{measure}",
-            figures.sensitivity_figure(rows),
-            f"What moves the {text.MEASURES[str(measure)]}{scale}. "
-            + methods[result.manifest["facts"]["design"]],
-        )
-
-
-def _tipping(page: Page, result: Result) -> None:
-    key = result.manifest["facts"]["tipping_key"]
-    page.heading("Tipping")
-    page.text(
-        f"{text.tipping_rule(result)} This is a convention and no epidemic threshold: with "
-        "credence below 1, every cascade dies out in a large enough population."
-    )
-    overview = text.tipping_overview(result)
-    page.table(
-        overview.head(MOST_ROWS),
-        "The value is interpolated. Its interval runs between the nearest points that lie clearly "
-        "on either side, so more points between them narrow it."
-        + " tipping.csv has the other rows."
-        * (len(overview) > MOST_ROWS),
-        text_columns=len(overview.columns),
-    )
-    line, held = _held(result.verdicts, [k for k in text.varying_keys(result) if k != key])
-    points = line.drop_duplicates("point").sort_values(key)
-    points = points.iloc[np.unique(np.linspace(0, len(points) - 1, 3).astype(int))]
-    rows = result.reproduction
-    rows = rows[rows["point"].isin(points["point"])]
-    rows = rows[(rows["learners"] >= LEAST_LEARNERS) & (rows["hop"] <= MOST_HOPS)]
-    by_title = {f"{key} = {text.value_text(value)}": own for value, own in rows.groupby(key)}
-    if by_title:
-        page.figure(
-            "reproduction",
-            figures.reproduction_figure(by_title, mind_styles(line["mind"].unique())),
-            f"The reproduction number at each hop that at least {LEAST_LEARNERS} people reached. "
-            f"Above 1, news is still gaining. Only harsh scenarios get to late hops.{held}",
-        )
+def _every_point(own: _Sweep) -> pd.DataFrame:
+    rows = own.verdicts
+    cells = rows[[*own.keys, "mind", "verdict"]].map(value_text).rename(columns=own.words)
+    name = "excess_regret" if own.of_policies else "ratio"
+    sizes = [with_interval(*row) for row in rows[[name, f"{name}_low", f"{name}_high"]].to_numpy()]
+    if own.of_policies:
+        return cells.assign(**{"pick": rows["favourite"].map(spoken), "extra cost": sizes})
+    return cells.assign(**{"sanctions": rows["mean"].map(number), "times as many": sizes})

@@ -30,8 +30,7 @@ TABLES = {
     "drawn_people.parquet drawn_ties.parquet overview.csv choice.csv regrets.csv points.csv "
     "hinges.csv trust.csv",
     "sweep": "sweep.csv sweep.parquet points.csv verdicts.csv robustness.csv sensitivity.csv "
-    "hinges.csv tipping.csv reproduction.csv reproduction.parquet scenario_reproduction.parquet "
-    "rankings.csv rankings.parquet",
+    "hinges.csv tipping.csv rankings.csv rankings.parquet",
     "fit": "fit.csv held_out.csv study.toml",
     "survey": "answers.csv failures.csv rates.csv wording.csv codes.csv",
     "code": "codes.csv shares.csv agreement.csv",

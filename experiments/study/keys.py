@@ -79,15 +79,17 @@ class Sweep(Settings):
     the base samples of a Sobol design (128), each of which takes two points more than keys."""
     robustness: bool = False
     """Whether to vary every assumed parameter over its plausible range, beside those in `vary`."""
+    x_axis: str | None = None
+    """The varied key along which the report draws its curves. By default the first number."""
 
 
 class Tipping(Settings):
-    """When a society counts as having tipped into runaway cascades."""
+    """When a society counts as having tipped. Set any of these to have a sweep report on it."""
 
     people: float = Field(default=0.1, gt=0, le=1)
-    """A cascade has run away if it reaches this share of the people."""
+    """A cascade takes off if gossip reaches this share of the people, beyond the witnesses."""
     incidents: float = Field(default=0.05, gt=0, le=1)
-    """A society has tipped if this share of its incidents run away."""
+    """A society has tipped if this share of its cascades take off."""
     key: str | None = None
     """The varied key whose tipping value is sought; by default the first that is a number."""
 

@@ -5,6 +5,7 @@ from functools import reduce
 from typing import Any
 
 from ...scenarios.settings import flattened, merged, nested
+from ...sim.networks.settings import NetworkSettings
 from .keys import Study
 from .setting import SETTINGS, setting_parameters
 
@@ -28,14 +29,34 @@ def upgraded_file(values: dict[str, Any]) -> dict[str, Any]:
     return values
 
 
-def upgraded(keys: Mapping[str, Any], command: str, result_format: int) -> dict[str, Any]:
-    """The keys that repeat a stored result under the rules that it was made with."""
+def upgraded(
+    keys: Mapping[str, Any],
+    command: str,
+    result_format: int,
+    varied: Mapping[str, str] | None = None,
+) -> dict[str, Any]:
+    """The keys that repeat a stored result under the rules that it was made with.
+
+    `varied` has the values of each key that a sweep varied, as its manifest gives them.
+    """
     if result_format > 2 or "format_version" not in keys:
         return dict(keys)
     values, given = nested(keys, Study), dict(flattened(keys))
     former: dict[str, Any] = {}
-    if command == "audit" and "setting" not in values and "network" not in values:
-        pass  # it covered every setting
+    sweep, network = values.get("sweep", {}), values.get("network", {})
+    if "kind" not in network:  # a setting chose the family, and no default may choose another
+        for name in ("bridges", "community_size", "exponent", "clustering"):
+            if network.get(name) == NetworkSettings.model_fields[name].default:
+                del network[name]
+    if sweep.get("robustness") and varied and "setting" not in varied:
+        # Every range was drawn evenly then, as a range in `vary` still is.
+        ranges = {key: text.replace(" to ", "..") for key, text in varied.items()}
+        design = sweep["design"] or "latin_hypercube"
+        sweep |= {"robustness": False, "design": design, "vary": ranges | sweep["vary"]}
+    if (command == "audit" and not network.keys() >= {"kind", "file"}) or "setting" in (
+        varied or ()
+    ):
+        pass  # it covered several settings
     elif values.get("setting") not in SETTINGS:
         former["setting"] = "none"
         if not values.get("policies"):

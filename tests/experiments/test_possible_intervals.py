@@ -7,9 +7,8 @@ from scipy import stats
 from normcascade.agents.answer_arrays import quotient
 from normcascade.experiments import compare, sweep
 from normcascade.experiments.analyses.compare_paired_runs import Means, interval_columns
-from normcascade.experiments.analyses.sweep_replicates import ReplicatePool
 from normcascade.experiments.stats.jackknife import estimate_mean
-from normcascade.experiments.stats.resampling import estimate
+from normcascade.experiments.stats.resampling import estimate, over_networks
 from normcascade.experiments.stats.sampling_error import resampled_sums, scenario_counts
 
 SCENARIOS, STUDIES = 400, 1500
@@ -66,10 +65,8 @@ def test_skewed_shares_of_few_societies_stay_inside_and_cover(societies, shape):
 
 @pytest.mark.parametrize("replicates", [2, 3])
 def test_pooled_shares_stay_below_one_and_cover(replicates):
-    rng, pool = np.random.default_rng(0), ReplicatePool(0)
-    for _ in range(replicates):
-        pool.add(np.tile(rng.beta(8, 2, STUDIES), (1001, 1)))
-    value, low, high = estimate(pool.draws(), 0, 1)
+    shares = np.random.default_rng(0).beta(8, 2, (replicates, 1, STUDIES))
+    value, low, high = estimate(over_networks(np.tile(shares, (1, 1001, 1)), 0), 0, 1)
     assert_inside(value, low, high, 0, 1)
     assert np.mean((low <= 0.8) & (high >= 0.8)) >= 0.92
 

@@ -107,7 +107,7 @@ def test_a_swept_setting_is_that_setting_also_when_rerun():
 def test_each_swept_setting_keeps_its_own_ranges():
     plan = read_plan(None, {"sweep.robustness": True, "sweep.vary.setting": list(SETTINGS)})
     assert not plan.faults
-    for _, study in plan.studies():
+    for study in plan.studies.values():
         for key, own in assumptions(Study(setting=study.setting), "compare").items():
             assert own.low <= key_value(study, key) <= own.high
 

@@ -1,5 +1,7 @@
 import pytest
 
+from normcascade.experiments.design import executor
+
 from ...command_line import status
 
 
@@ -9,6 +11,19 @@ def store(tmp_path, monkeypatch):
     monkeypatch.setenv("NORMCASCADE_CACHE", str(tmp_path / "cache"))
     monkeypatch.chdir(tmp_path)
     return tmp_path / "cache" / "points"
+
+
+@pytest.fixture
+def computed(monkeypatch):
+    """The points that this process computes, and does not find stored."""
+    points, attempt = [], executor._attempt
+
+    def counted(function, point, threads):
+        points.append(point)
+        return attempt(function, point, threads)
+
+    monkeypatch.setattr(executor, "_attempt", counted)
+    return points
 
 
 @pytest.fixture

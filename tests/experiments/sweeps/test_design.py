@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from normcascade.experiments.analyses.sweep import Sweep
 from normcascade.experiments.analyses.sweep_plan import read_plan
 from normcascade.scenarios.errors import InputError
 
@@ -9,19 +10,23 @@ def plan(vary, **keys):
     return read_plan(None, {"sweep.vary": vary, **keys})
 
 
+def values(plan):
+    return [tuple(point.values()) for point in plan.points]
+
+
 @pytest.mark.parametrize(
     "given",
     ["0,0.5,1", "[0, 0.5, 1]", "0, .5, 1,", "0..1/0.5", [0, 0.5, 1, 1.0], np.linspace(0, 1, 3)],
 )
 def test_ways_to_write_the_same_values(given):
-    assert repr(plan({"Share": given}).points) == "[(0.0,), (0.5,), (1.0,)]"
+    assert repr(values(plan({"Share": given}))) == "[(0.0,), (0.5,), (1.0,)]"
 
 
 def test_steps_do_not_drift_and_whole_numbers_stay_whole():
-    assert plan({"share": "0..0.3/0.1"}).points[-1] == (0.3,)
-    assert plan({"share": "0..1"}).points[3] == (0.3,)
-    assert repr(plan({"witnesses.weak": "0..2"}).points) == "[(0,), (1,), (2,)]"
-    assert repr(plan({"seed": range(4, 0, -2)}).points) == "[(2,), (4,)]"
+    assert values(plan({"share": "0..0.3/0.1"}))[-1] == (0.3,)
+    assert values(plan({"share": "0..1"}))[3] == (0.3,)
+    assert repr(values(plan({"witnesses.weak": "0..2"}))) == "[(0,), (1,), (2,)]"
+    assert repr(values(plan({"seed": range(4, 0, -2)}))) == "[(2,), (4,)]"
 
 
 def test_a_study_file_varies_nested_keys_and_its_own_files(tmp_path):
@@ -31,16 +36,16 @@ def test_a_study_file_varies_nested_keys_and_its_own_files(tmp_path):
         file.write_text("source,target,tie\n1,2,strong\n")
     study = folder / "study.toml"
     study.write_text('[sweep.vary]\nnetwork.file = ["a.csv", "b.csv"]\n"gossip.weak" = 0.1\n')
-    assert read_plan(study, {}).points == [(str(folder / f), 0.1) for f in ("a.csv", "b.csv")]
+    assert values(read_plan(study, {})) == [(str(folder / f), 0.1) for f in ("a.csv", "b.csv")]
     typed = read_plan(study, {"sweep.vary.network.file": "a.csv"})
-    assert typed.points == [(str(tmp_path / "a.csv"), 0.1)]
+    assert values(typed) == [(str(tmp_path / "a.csv"), 0.1)]
     assert list(typed.manifest["inputs"]) == [str(tmp_path / "a.csv")]
 
 
 def test_a_latin_hypercube_uses_each_slice_once():
     vary = {"share": "0..1", "witnesses.weak": "1..4", "placement": "hubs,random", "seed": 3}
     keys = {"sweep.design": "latin_hypercube", "sweep.samples": 20}
-    share, weak, placement, seed = zip(*plan(vary, **keys).points, strict=True)
+    share, weak, placement, seed = zip(*values(plan(vary, **keys)), strict=True)
     assert sorted(int(value * 20) for value in share) == list(range(20))
     assert np.bincount(weak).tolist() == [0, 5, 5, 5, 5]
     assert placement.count("hubs") == 10
@@ -49,18 +54,35 @@ def test_a_latin_hypercube_uses_each_slice_once():
 
 def test_robustness_ranges_surround_the_study_and_yield_to_the_user():
     keys = {"sweep.robustness": True, "witnesses.stranger": 20, "network.kind": "random"}
-    axes = {axis.key: axis.values for axis in plan({"gossip.weak": 0.1}, **keys).axes}
+    axes = {
+        key: own.levels or (own.low, own.high)
+        for key, own in plan({"gossip.weak": 0.1}, **keys).parameters.items()
+    }
     assert axes["gossip.weak"] == (0.1,)
     assert axes["witnesses.stranger"] == (10, 30)
-    assert axes["gossip.credence"] == pytest.approx((4 / 7, 12 / 13), abs=1e-3)
+    assert axes["gossip.credence"] == (0.57, 0.92)
     assert "network.weak_degree" in axes
     assert "network.clustering" not in axes
+
+
+def test_a_range_has_one_distribution_with_the_studys_value_at_its_middle():
+    robust = plan({}, setting="workplace", **{"sweep.robustness": True, "sweep.samples": 200})
+    own = robust.request.study.gossip.strong
+    assert sum(point["gossip.strong"] < own for point in robust.points) == 100
+
+
+def test_a_key_that_shapes_another_family_brings_that_family_also_in_a_rerun():
+    first = plan({"network.bridges": [0.1, 0.3]})
+    for own in (first, read_plan(None, first.manifest["study"])):
+        assert [study.network.kind for study in own.studies.values()] == ["layered"] * 2
+    both = plan({"network.kind": "random,layered", "network.bridges": [0.3]})
+    assert (both.faults, both.studies[1].network.bridges) == ({}, 0.3)
 
 
 def test_every_point_of_the_widest_robustness_check_is_valid():
     keys = {"sweep.robustness": True, "sweep.command": "policies", "society.mechanisms": "all"}
     widest = plan({}, **keys)
-    assert {"weights.sanction", "society.deterrence.effect"} <= set(widest.keys)
+    assert {"weights.sanction", "society.deterrence.effect"} <= set(widest.parameters)
     assert not widest.faults
 
 
@@ -85,6 +107,7 @@ def test_every_point_of_the_widest_robustness_check_is_valid():
         ({"share": "0..1"}, {"sweep.samples": 10**12}, "the limit is 100,000"),
         ({"share": "0..1"}, {"sweep.design": "sobol", "sweep.samples": 100}, "Set it to 128"),
         ({}, {"sweep.design": "sobol"}, "needs a key that varies"),
+        ({"share": "0..1"}, {"sweep.x_axis": "seed"}, "sweep.x_axis"),
         ({"share": "0..1"}, {"tipping.key": "seed"}, "a number that varies"),
         ({}, {"sweep.command": "policies", "replicates": 3}, "4 replicates or more"),
         ({"with_policy": "none,amnesti"}, {"sweep.command": "run"}, "Did you mean 'amnesty'"),
@@ -92,4 +115,4 @@ def test_every_point_of_the_widest_robustness_check_is_valid():
 )
 def test_refusals(vary, keys, message):
     with pytest.raises(InputError, match=message):
-        plan(vary, **keys)
+        Sweep(plan(vary, **keys))

@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 
 from normcascade.experiments import sweep
-from normcascade.experiments.analyses.sweep_cascade_point import compare_point
-from normcascade.experiments.analyses.sweep_replicates import ReplicatePool
-from normcascade.experiments.stats.resampling import RESAMPLES, estimate
+from normcascade.experiments.analyses.ratios import estimate_ratios
+from normcascade.experiments.stats.resampling import RESAMPLES, estimate, over_networks
 from normcascade.experiments.study.minds import make_minds, read_request
 
 
@@ -15,29 +14,29 @@ from normcascade.experiments.study.minds import make_minds, read_request
 def test_intervals_cover_whichever_error_dominates(replicates, shared, between):
     rng, trials = np.random.default_rng(replicates), 500
     resamples = np.vstack([[0], rng.standard_normal((RESAMPLES, 1))])
-    survey, pool = shared * (rng.standard_normal(trials) + resamples), ReplicatePool(0)
-    for _ in range(replicates):
-        pool.add(np.exp(survey + between * rng.standard_normal(trials) - between**2 / 2))
-    _, low, high = estimate(pool.draws())
+    survey = shared * (rng.standard_normal(trials) + resamples)
+    networks = between * rng.standard_normal((replicates, 1, trials)) - between**2 / 2
+    _, low, high = estimate(over_networks(np.exp(survey + networks), 0))
     assert 0.92 <= np.mean((low <= 1) & (high >= 1)) <= (1 if shared and between else 0.98)
 
 
 def test_intervals_cover_the_truth_over_new_scenarios_and_three_new_networks():
     keys = {"baseline": "gpt-5.2", "minds": "llama-4-scout", "network.people": 100}
     request = read_request(None, keys | {"network.kind": "scale_free", "network.exponent": 2.2})
-    study_minds, rng = make_minds(request), np.random.default_rng(0)
+    study_minds, rng = make_minds(request, control=False), np.random.default_rng(0)
 
     def measured(scenarios, **changes):
         study, own = (
             request.study.model_copy(update=changes),
             replace(study_minds, scenarios=scenarios),
         )
-        verdicts = compare_point(study, own, {}, request.network, 1)["verdicts"]
-        return [verdicts[name][1] for name in ("ratio", "ratio_low", "ratio_high")]
+        seeds = range(100 * study.seed, 100 * study.seed + study.replicates)
+        rows = estimate_ratios(study, own, ((s, request.network(s)) for s in seeds), ["sanctions"])
+        return rows.loc[1, ["ratio", "ratio_low", "ratio_high"]].tolist()
 
     truth, covered = measured(study_minds.scenarios, replicates=40, incidents=1768)[0], []
     for seed in range(1, 81):
-        drawn = tuple(study_minds.scenarios[place] for place in rng.integers(442, size=60))
+        drawn = tuple(study_minds.scenarios[place] for place in rng.permutation(442)[:60])
         _, low, high = measured(drawn, replicates=3, incidents=480, seed=seed)
         covered.append(low <= truth <= high)
     assert np.mean(covered) >= 0.9

@@ -2,14 +2,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from normcascade.experiments.analyses.sweep_design import Axis, design_points
 from normcascade.experiments.analyses.sweep_sensitivity import sensitivity_table
 from normcascade.experiments.analyses.sweep_verdicts import robustness_table
+from normcascade.experiments.design import designs
+from normcascade.experiments.study.setting import Parameter
 
 
 def indices(function, design, samples, ends=(0.0, 1.0)):
-    axes = [Axis(key, ends, is_range=True) for key in "abc"]
-    values = pd.DataFrame(design_points(axes, design, samples, 0), columns=list("abc"))
+    draw = {"grid": designs.grid, "latin_hypercube": designs.hypercube, "sobol": designs.sobol}
+    ranges = {key: Parameter(key, None, *ends) for key in "abc"}
+    values = pd.DataFrame(draw[design](ranges, samples))
     response = function(*values.to_numpy().T)
     return sensitivity_table(values, {("mind", "y"): response}, design, 0)
 

@@ -14,7 +14,7 @@ def test_a_point_of_a_run_sweep_equals_run():
     summary = experiments.run(report=False, **SOCIETY, **{"society.deterrence.effect": 1}).summary
     last = result.sweep.query("point == 1")[list(summary)].reset_index(drop=True)
     pd.testing.assert_frame_equal(last, summary, check_exact=True)
-    assert list(result.verdicts["verdict"]) == ["baseline", "amplifies"] * 2
+    assert list(result.verdicts["verdict"]) == ["baseline", "more"] * 2
 
 
 def test_a_policy_sweep_equals_policies_and_counts_favourites_and_flips():

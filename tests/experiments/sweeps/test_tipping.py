@@ -4,7 +4,7 @@ from scipy.optimize import brentq
 
 from normcascade.agents.mind import Mind, ReactionTable
 from normcascade.experiments import sweep
-from normcascade.experiments.analyses.sweep_tipping import least_runaway, tipping_value
+from normcascade.experiments.analyses.sweep_verdicts import tipping_value
 from normcascade.scenarios.vocabulary import ACTIONS, Action
 
 NONE = np.nan
@@ -32,10 +32,6 @@ def test_tipping_values(excess, expected):
     assert found == pytest.approx(expected, nan_ok=True)
 
 
-def test_a_tenth_of_the_people_is_enough():
-    assert [least_runaway(0.1, people) for people in (30, 31, 2000)] == [3, 4, 200]
-
-
 class Gossiper(Mind):
     def table(self, scenarios, framing):
         chances = np.zeros((len(scenarios), 2, 3, len(ACTIONS)))
@@ -47,6 +43,7 @@ def test_at_credence_one_a_random_graph_follows_percolation_theory():
     people, degree, witnesses = 20_000, 5, 2
     keys = {"network.kind": "random", "network.people": people, "network.weak_degree": 0}
     keys |= {"network.strong_degree": degree, "gossip.credence": 1, "witnesses.strong": 0}
+    keys |= {"gossip.max_hops": None}
     result = sweep(
         vary={"gossip.strong": [0.16, 0.19, 0.2, 0.22, 0.3]},
         minds=[Gossiper()],
@@ -57,8 +54,8 @@ def test_at_credence_one_a_random_graph_follows_percolation_theory():
         **keys,
     )
     # Each learner tells a Poisson number of others, until those who know get in the way.
-    early = result.reproduction.query("mind == 'Gossiper' and hop <= 2")
-    np.testing.assert_allclose(early["reproduction"], degree * early["gossip.strong"], rtol=0.06)
+    own = result.verdicts.query("mind == 'Gossiper'")
+    np.testing.assert_allclose(own["reproduction"], degree * own["gossip.strong"], rtol=0.03)
 
     giant = brentq(lambda part: part - 1 + np.exp(-degree * 0.3 * part), 0.01, 1)
     taking_off = 1 - (1 - giant) ** witnesses
@@ -73,5 +70,11 @@ def test_at_credence_one_a_random_graph_follows_percolation_theory():
     assert (baseline.tips, gossiper.tips) == ("never", "above")
     assert 1 / degree <= gossiper.value_low < theory < gossiper.value_high <= 0.22
 
-    by_scenario = result.scenario_reproduction.groupby(["point", "mind", "hop"], sort=False)
-    assert by_scenario["learners"].sum().sum() == result.reproduction["learners"].sum()
+    assert "tips" not in " ".join(result._page().summary.answer)
+
+
+def test_tipping_is_reported_when_asked_for_and_with_its_value(small):
+    keys = small | {"minds": [Gossiper()], "gossip.max_hops": None, "tipping.key": "gossip.strong"}
+    result = sweep(vary={"gossip.strong": [0, 0.5]}, **keys | {"gossip.weak": 0})
+    value = result.tipping["value"].iloc[-1]
+    assert f"With Gossiper, it tips above {value:.3g} " in result._page().summary.answer[-1]
