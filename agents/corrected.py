@@ -13,7 +13,6 @@ from ..scenarios.answers import text_hashes
 from ..scenarios.errors import InputError
 from ..scenarios.named_numbers import as_cell, from_cell
 from ..scenarios.ratings import Ratings
-from ..scenarios.scenario import Scenario
 from ..scenarios.scenario_sets import with_texts
 from ..scenarios.tables import numbers, read_table, row_error, write_csv
 from ..scenarios.vocabulary import (
@@ -25,12 +24,11 @@ from ..scenarios.vocabulary import (
     TIES,
     Action,
     Framing,
+    Scenario,
 )
-from .answer_arrays import AnswerArrays, Floats
-from .human import FLAT, HumanMind, action_chances, within_class_shares
+from .human import FLAT, HumanMind, action_chances, rate_levels, within_class_shares
 from .mind import Choice, Mind, Reaction, ReactionTable, Situation
-from .mind_names import CORRECTED
-from .posterior import rate_levels
+from .names import CORRECTED
 from .rate_model import (
     PredictedRates,
     TooFewRatedError,
@@ -39,7 +37,7 @@ from .rate_model import (
     overall_rates,
     predict_rates,
 )
-from .recorded import RecordedMind, require_same_text
+from .recorded import AnswerArrays, Floats, RecordedMind, require_same_text
 
 if TYPE_CHECKING:
     from .llm.survey import Surveyor

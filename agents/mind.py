@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..scenarios.scenario import Scenario
-from ..scenarios.vocabulary import ACTIONS, GENDERS, TIES, Action, Framing, Gender, Tie
+from ..scenarios.vocabulary import ACTIONS, GENDERS, TIES, Action, Framing, Gender, Scenario, Tie
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,8 +12,8 @@ from threadpoolctl import ThreadpoolController
 from ..scenarios.errors import InputError
 from ..scenarios.ratings import Ratings
 from ..scenarios.vocabulary import FRAMINGS, TIES, Framing
-from .answer_arrays import AnswerArrays, Floats, ScenarioKey, quotient
-from .posterior import LEAST_WEIGHT, MOST_WEIGHT
+from .human import LEAST_WEIGHT, MOST_WEIGHT
+from .recorded import AnswerArrays, Floats, ScenarioKey, quotient
 
 FOLDS = 10
 LEAST_SCENARIOS = 15

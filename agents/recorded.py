@@ -1,17 +1,114 @@
-"""A mind that repeats a model's survey answers."""
+"""Survey answers as arrays in which a gap is NaN, and the mind that repeats a model's answers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ..scenarios.answers import text_hashes
 from ..scenarios.errors import InputError
-from ..scenarios.scenario import Scenario
-from ..scenarios.vocabulary import FRAMINGS, GENDERS, Framing
+from ..scenarios.named_numbers import from_cell
+from ..scenarios.normreact import ACTION_COLUMNS, recorded_answers, side_run_answers
+from ..scenarios.vocabulary import (
+    ACTIONS,
+    EMOTIONS,
+    FRAMINGS,
+    GENDERS,
+    ROLES,
+    SANCTION_CODES,
+    SIDE_RUNS,
+    TIES,
+    Framing,
+    Gender,
+    Scenario,
+)
 from ..scenarios.wordings import OPEN, PAPER
-from .answer_arrays import AnswerArrays, Floats, ScenarioKey
 from .mind import Mind, ReactionTable
+
+Floats = NDArray[np.float64]
+ScenarioKey = tuple[str, str]
+
+JUDGMENTS = ("inappropriateness", "wrongness")
+# The recorded runs that were not at temperature 0.
+SAMPLED = {"gpt-5.2", "gpt-5.2-neutral", "gpt-oss-20b"} | {
+    f"claude-4.5-opus-t{t}" for t in (0.5, 1)
+}
+
+
+def quotient(top: NDArray[np.number], bottom: NDArray[np.number]) -> Floats:
+    """Division in which 0 / 0 is a gap, and no warning."""
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return np.true_divide(top, bottom, dtype=np.float64)
+
+
+def scenario_keys(answers: pd.DataFrame) -> list[ScenarioKey]:
+    """The scenario of each row."""
+    return list(zip(answers["scenario_set"].tolist(), answers["scenario"].tolist(), strict=True))
+
+
+def _by_cell(table: pd.DataFrame, marks: Callable[[str], list[bool]]) -> NDArray[np.bool_]:
+    """[row, column, mark], computed once for each distinct text."""
+    codes, texts = pd.factorize(pd.concat([table[name] for name in table]))
+    found = np.array([*map(marks, texts), marks("")])  # a missing cell has the code -1
+    return found[codes.reshape(table.shape[1], -1).T]
+
+
+def chosen_actions(answers: pd.DataFrame) -> Floats:
+    """[row, framing, tie, action]: 1 for the one chosen, or the chances that the answer gives."""
+    chosen = _by_cell(answers[ACTION_COLUMNS], lambda cell: [cell == a for a in ACTIONS]) * 1.0
+    for column, name in enumerate(ACTION_COLUMNS):
+        for row, cell in enumerate(answers.get(f"{name}_chances", ())):
+            if isinstance(cell, str) and cell:
+                chosen[row, column] = list(from_cell(cell).values())
+    chosen = chosen.reshape(-1, len(FRAMINGS), len(TIES), len(ACTIONS))
+    return quotient(chosen, chosen.sum(axis=-1, keepdims=True))
+
+
+class AnswerArrays:
+    """The rows of an answers table that concern `scenarios`, by default all that it has."""
+
+    def __init__(
+        self, answers: pd.DataFrame, scenarios: Sequence[ScenarioKey] | None = None
+    ) -> None:
+        keys = scenario_keys(answers)
+        listed = dict.fromkeys(keys if scenarios is None else scenarios)
+        self.places = {key: place for place, key in enumerate(listed)}
+        place = np.array([self.places.get(key, -1) for key in keys], dtype=int)
+        answers, self._place = answers[place >= 0], place[place >= 0]
+        self._gender = answers["violator_gender"].to_numpy(str)
+
+        self.actions = chosen_actions(answers)
+        self.sanctions: Floats = self.actions[..., SANCTION_CODES].sum(axis=-1)
+        """[row, framing, tie]: the chance that it is a sanction."""
+
+        cells = answers[[f"{role}_emotions" for role in ROLES]]
+        felt = _by_cell(cells, lambda cell: [emotion in cell for emotion in EMOTIONS])
+        # An empty cell means "no emotion", unless the whole reply or the whole question is missing.
+        replied = np.logical_or(felt.any(axis=(1, 2)), (self.actions > 0).any(axis=(1, 2, 3)))
+        replied = replied.reshape(-1, 1, 1)
+        self.emotions: Floats = np.where(replied & felt.any(), felt, np.nan)
+        """[row, role, emotion]: 1 for each that was ticked."""
+
+        judged = answers[list(JUDGMENTS)].apply(pd.to_numeric, errors="coerce")
+        self.judgments: Floats = judged.to_numpy(float)
+        """[row, judgment]: 1 to 5."""
+
+    def totals(self, values: Floats, gender: Gender | None = None) -> tuple[Floats, Floats]:
+        """By scenario, the sum of `values`, [row, ...], and how many of them are not gaps."""
+        rows = slice(None) if gender is None else self._gender == gender
+        own, width = values[rows], int(np.prod(values.shape[1:]))
+        cells = (self._place[rows, None] * width + np.arange(width)).ravel()
+        known, shape = ~np.isnan(own), (len(self.places), *values.shape[1:])
+        sums, counts = (
+            np.bincount(cells, part.ravel(), len(self.places) * width).astype(float).reshape(shape)
+            for part in (np.where(known, own, 0), known)
+        )
+        return sums, counts
+
+    def mean(self, values: Floats, gender: Gender | None = None) -> Floats:
+        """By scenario, the mean of `values` over its samples, and genders unless one is given."""
+        return quotient(*self.totals(values, gender))
 
 
 class RecordedMind(Mind):
@@ -73,3 +170,17 @@ def wording_caveat(answers: pd.DataFrame) -> str:
         f"{'Some prompts do' if PAPER.name in wordings else 'The prompt does'} not say that the "
         "observers saw the act, name the actor or define the emotions, as NormReact's did."
     )
+
+
+def bundled_mind(model: str) -> RecordedMind:
+    """A run that NormReact recorded. A row without actions takes the other gender's answer."""
+    everything = side_run_answers() if model in SIDE_RUNS else recorded_answers()
+    answers = everything[everything["model"] == model]
+    cells = answers.to_numpy(object)
+    scenarios = answers["scenario"].to_numpy()
+    for row in np.flatnonzero((answers[ACTION_COLUMNS].to_numpy() == "").all(axis=1)):
+        for other in cells[scenarios == scenarios[row]]:
+            cells[row] = np.where(cells[row] == "", other, cells[row])
+    mind = RecordedMind(model, pd.DataFrame(cells, answers.index, answers.columns, dtype=str))
+    mind.deterministic = model not in SAMPLED
+    return mind

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
@@ -11,21 +11,32 @@ from pydantic import ValidationError
 from ..scenarios.errors import InputError, unknown_name
 from ..scenarios.normreact import human_ratings
 from ..scenarios.ratings import Ratings
-from ..scenarios.scenario import Scenario
 from ..scenarios.scenario_sets import load_scenarios, those_with_texts
-from .bundled import BUNDLED_MINDS, named_mind
-from .corrected import AskingCorrection, CorrectedMind, SavedCorrection, is_correction
+from ..scenarios.vocabulary import RECORDED_MODELS, SIDE_RUNS, Scenario
+from .corrected import AskingCorrection, CorrectedMind, FlatMind, SavedCorrection, is_correction
+from .human import CLONED, CONTROLS, FLAT, HUMAN, MODAL, HumanMind, ModalMind
 from .llm.settings import LlmSettings
 from .mind import Mind
-from .mind_names import CORRECTED, LIVE, SURVEYED, function_name, mind_file
+from .names import CORRECTED, LIVE, SURVEYED, function_name, instance_from_file, mind_file
 from .rate_model import LEAST_SCENARIOS
-from .recorded import RecordedMind, wording_caveat
-from .user_classes import instance_from_file
+from .recorded import RecordedMind, bundled_mind, wording_caveat
 
 if TYPE_CHECKING:
     from .llm.survey import Surveyor
 
+BUNDLED_MINDS = (HUMAN, *CONTROLS, FLAT, *RECORDED_MODELS, *SIDE_RUNS)
 ENOUGH_TO_FIT = 30
+
+_made_once = cache(bundled_mind)
+
+
+def named_mind(name: str, ratings: Ratings) -> Mind:
+    """One of BUNDLED_MINDS."""
+    if name in (HUMAN, CLONED):
+        return HumanMind(ratings, cloned=name == CLONED)
+    if name == FLAT:
+        return FlatMind(ratings)
+    return ModalMind(ratings) if name == MODAL else _made_once(name)
 
 
 @dataclass(frozen=True)

@@ -19,8 +19,7 @@ from worlds import assemble_world
 from normcascade.agents.human import HumanMind
 from normcascade.agents.mind import Choice, Mind, ReactionTable, Situation
 from normcascade.agents.registry import Registry
-from normcascade.scenarios.scenario import Scenario
-from normcascade.scenarios.vocabulary import ACTIONS, GENDERS, TIES, Framing
+from normcascade.scenarios.vocabulary import ACTIONS, GENDERS, TIES, Framing, Scenario
 from normcascade.sim.engine.world import World
 from normcascade.sim.networks.settings import NetworkSettings
 from normcascade.sim.society.events import EventFile, Sink

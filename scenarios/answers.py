@@ -14,8 +14,8 @@ from .response_layouts import (
     SCALE_COLUMNS,
     read_any_layout,
 )
-from .scenario import NORMREACT, Scenario
 from .tables import row_error, write_csv
+from .vocabulary import NORMREACT, Scenario
 
 ANSWER_COLUMNS = [
     "model",

@@ -13,10 +13,9 @@ from . import cells
 from .errors import InputError, unknown_name
 from .normreact import ACTION_COLUMNS
 from .response_layouts import EMOTION_COLUMNS
-from .scenario_details import DETAILS
 from .table_files import check_size
 from .tables import reading
-from .vocabulary import EMOTIONS
+from .vocabulary import DETAILS, EMOTIONS
 
 MAX_MAPPING_BYTES = 1_000_000
 _EITHER_FILE = ("foundation", "scenario_set", *DETAILS)

@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from .ratings import Ratings
-from .scenario import NORMREACT, Scenario
-from .vocabulary import ACTIONS, EMOTIONS, FRAMINGS, TIES, Tie
+from .vocabulary import ACTIONS, EMOTIONS, FRAMINGS, NORMREACT, TIES, Scenario, Tie
 
 DATA = Path(__file__).parent / "data" / "normreact"
 # The columns of an answers table that name a scenario, and a question about it.

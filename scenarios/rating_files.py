@@ -13,9 +13,17 @@ from .mapping import read_mapping
 from .normreact import ACTION_COLUMNS
 from .ratings import Ratings
 from .response_layouts import EMOTION_COLUMNS, read_any_layout
-from .scenario import NORMREACT, Scenario
-from .scenario_details import DETAILS, described
-from .vocabulary import ACTIONS, EMOTIONS, FRAMINGS, SANCTION_CODES, TIES
+from .scenario_sets import described
+from .vocabulary import (
+    ACTIONS,
+    DETAILS,
+    EMOTIONS,
+    FRAMINGS,
+    NORMREACT,
+    SANCTION_CODES,
+    TIES,
+    Scenario,
+)
 
 _KEY = ["scenario_set", "scenario"]
 

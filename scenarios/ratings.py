@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from .scenario import Scenario
+from .vocabulary import Scenario
 
 
 @dataclass(frozen=True, eq=False)

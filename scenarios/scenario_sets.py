@@ -1,10 +1,12 @@
-"""Scenario texts: NormReact's, which are downloaded, our bundled set, or a user's file."""
+"""Scenarios with their texts: NormReact's, which are downloaded, our own set, or a user's file."""
 
 import os
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
+from statistics import fmean
 
 import pandas as pd
 
@@ -13,10 +15,10 @@ from .cache import cache_folder
 from .errors import InputError
 from .mapped_columns import read_mapped
 from .mapping import read_mapping
-from .normreact import human_ratings
-from .scenario import NORMREACT, Scenario
-from .scenario_details import DETAILS, described
+from .normreact import human_ratings, labelled
+from .table_layout import NUMBER
 from .tables import row_error
+from .vocabulary import DETAILS, NORMREACT, TIES, Scenario, Tie
 
 BUNDLED = "bundled"
 BUNDLED_FILE = Path(__file__).parent / "data" / "bundled_scenarios.csv"
@@ -24,6 +26,10 @@ PUBLISHED_URL = (
     "https://raw.githubusercontent.com/sunnyraiphd/NormReact/"
     "dff9cd77a4fd7f79d1fca054228eea0088e72836/case_scenario_intervention_summary.csv"
 )
+NO_VICTIM = "none"
+# The bundled set's grades, evenly spaced.
+GRADES = {"harmless": 0, "mild": 1 / 3, "moderate": 2 / 3, "grave": 1}
+_OTHERWISE = "Rename the column if it means something else."
 _TEXTS = ["male_text", "female_text"]
 _SPELLINGS = {
     "id": ("scenario_id", "stimuli_id"),
@@ -155,3 +161,51 @@ def _require_summary(path: Path, *, complete: bool) -> None:
     has_all_cases = table["id"].value_counts().eq(table["case"].nunique()).all()
     if not (rated <= found if complete else has_all_cases):
         raise InputError(f"{path} is cut off.")
+
+
+def _gist(cell: str) -> str:
+    return "" if cell.lower() in cells.GAPS else cell
+
+
+def _victim(cell: str) -> str:
+    if (word := _gist(cell).lower()) not in ("", NO_VICTIM, *TIES):
+        raise InputError(
+            f"{cell[:60]!r} is no tie between victim and violator. "
+            f"Write strong, weak, stranger or none. {_OTHERWISE}"
+        )
+    return word
+
+
+def _severity(cell: str) -> str:
+    number = str(GRADES.get(cell.lower(), _gist(cell))).replace(",", ".")
+    if number and not (re.fullmatch(NUMBER, number) and 0 <= float(number) <= 1):
+        raise InputError(
+            f"{cell[:60]!r} is not from 0 to 1. Rescale it: on a scale from 1 to 7, "
+            f"x becomes (x - 1) / 6. {_OTHERWISE}"
+        )
+    return number
+
+
+def described(scenarios: list[Scenario], table: pd.DataFrame, ids: str) -> tuple[Scenario, ...]:
+    """The scenarios with the details in their rows of `table`, and else with our NormReact labels.
+
+    A scenario's rows must agree on its gist and victim. Their severities are averaged.
+    """
+    known = {scenario.key: labelled(scenario) for scenario in scenarios}
+    for column, parse in zip(DETAILS, (_gist, _victim, _severity), strict=True):
+        values = cells.parsed(table, column, parse)
+        given = table[["scenario_set", ids]].assign(value=values)[values != ""]
+        found: dict[tuple[str, str], list[str]] = {}
+        for row, scenario_set, name, value in given.itertuples():
+            found.setdefault(key := (scenario_set, name), []).append(value)
+            if column != "severity" and value != found[key][0]:
+                problem = f"scenario {name!r} has another {column} in an earlier row."
+                raise row_error(table, row, f"{problem} Give it one. {_OTHERWISE}")
+        for key, (first, *others) in found.items():
+            if column == "severity":
+                known[key] = replace(known[key], severity=fmean(map(float, [first, *others])))
+            elif column == "victim":
+                known[key] = replace(known[key], victim=None if first == NO_VICTIM else Tie(first))
+            else:
+                known[key] = replace(known[key], gist=first)
+    return tuple(known.values())

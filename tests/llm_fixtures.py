@@ -4,7 +4,7 @@ import pytest
 
 from normcascade.agents.llm import client
 from normcascade.agents.llm.settings import LlmSettings
-from normcascade.scenarios.scenario import Scenario
+from normcascade.scenarios.vocabulary import Scenario
 
 from .loopback_model import LoopbackModel
 

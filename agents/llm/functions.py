@@ -16,8 +16,7 @@ from typing import cast
 from filelock import FileLock
 
 from ...scenarios.errors import InputError
-from ..mind_names import function_file, function_name
-from ..user_classes import function_from_file
+from ..names import function_file, function_from_file, function_name
 from .budget import Budget, Price
 from .failures import Cause, Failure, no_logprobs, one_line, without_keys
 from .provider import count_tokens

@@ -11,12 +11,11 @@ from typing import Self
 import pandas as pd
 
 from ...scenarios.named_numbers import from_cell
-from ...scenarios.scenario import Scenario
 from ...scenarios.scenario_sets import with_texts
 from ...scenarios.templates import read_template
-from ...scenarios.vocabulary import ACTIONS, Action, Framing
+from ...scenarios.vocabulary import ACTIONS, Action, Framing, Scenario
 from ..mind import Choice, Mind, Reaction, Situation
-from ..mind_names import LIVE, SURVEYED
+from ..names import LIVE, SURVEYED
 from ..recorded import RecordedMind
 from .budget import one_budget
 from .client import Client, Outcome

@@ -16,10 +16,9 @@ import pandas as pd
 
 from ...scenarios.answers import as_answers, with_text_hashes
 from ...scenarios.errors import InputError
-from ...scenarios.scenario import Scenario
 from ...scenarios.scenario_sets import with_texts
 from ...scenarios.templates import read_template
-from ...scenarios.vocabulary import FRAMINGS, GENDERS, TIES, Framing, Gender, Tie
+from ...scenarios.vocabulary import FRAMINGS, GENDERS, TIES, Framing, Gender, Scenario, Tie
 from ...scenarios.wordings import OPEN, PAPER, WORDINGS, actor_name
 from ..recorded import wording_caveat
 from .budget import CostEstimate, Usage, one_budget, rehearsal

@@ -10,15 +10,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ...agents.answer_arrays import Floats
 from ...agents.corrected import CorrectedMind
 from ...agents.human import CONTROLS, HUMAN, HumanMind
 from ...agents.mind import Mind
-from ...agents.mind_names import CORRECTED, LISTED, is_surveyed
+from ...agents.names import CORRECTED, LISTED, is_surveyed
+from ...agents.recorded import Floats
 from ...scenarios.errors import InputError
-from ...scenarios.scenario import Scenario
 from ...scenarios.settings import flattened, merged, nested
-from ...scenarios.vocabulary import ACTIONS, FRAMINGS, SANCTION_CODES, SANCTIONS, TIES
+from ...scenarios.vocabulary import ACTIONS, FRAMINGS, SANCTION_CODES, SANCTIONS, TIES, Scenario
 from ...sim.network import Network
 from ..design.cache import minds_content, network_content, study_identity
 from ..design.designs import Point, ends

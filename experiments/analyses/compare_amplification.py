@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from ...agents.answer_arrays import Floats, quotient
+from ...agents.recorded import Floats, quotient
 from ...scenarios.vocabulary import ACTIONS, TIES
 from ...sim.engine.world import World
 from ..stats.resampling import action_effect, estimate, one_thread

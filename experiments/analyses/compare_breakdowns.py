@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from ...agents.answer_arrays import Floats
 from ...agents.human import HumanMind
+from ...agents.recorded import Floats
 from ...scenarios.vocabulary import ACTIONS, GENDERS, TIES, Action
 from ...sim.measures import SIZES
 from .compare_paired_runs import SANCTIONS, Means, PairedRuns, interval_columns

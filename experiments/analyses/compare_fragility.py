@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...agents.answer_arrays import Floats, quotient
 from ...agents.human import CONTROLS
+from ...agents.recorded import Floats, quotient
 from ...scenarios.vocabulary import ACTIONS, GENDERS, TIES
 from .compare_paired_runs import SANCTIONS, PairedRuns
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from ...agents.answer_arrays import Floats, quotient
+from ...agents.recorded import Floats, quotient
 from ...scenarios.progress import progress
 from ...sim.engine.incidents import draw_incidents
 from ...sim.engine.run import OUTCOMES, Outcomes, run_incidents

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...agents.human import CONTROLS
-from ...scenarios.scenario import Scenario
+from ...scenarios.vocabulary import Scenario
 from ...sim.engine.run import run_incidents
 from ...sim.measures import SIZES
 from ..study.keys import Study

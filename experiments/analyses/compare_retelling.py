@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from ...agents.answer_arrays import quotient
 from ...agents.mind import Mind
+from ...agents.recorded import quotient
 from ...scenarios.vocabulary import Gender
 from ...sim.engine.world import World
 from ..stats.resampling import estimate

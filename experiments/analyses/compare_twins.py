@@ -5,11 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...agents.answer_arrays import Floats
 from ...agents.human import HumanMind
 from ...agents.mind import Mind, ReactionTable
-from ...scenarios.scenario import Scenario
-from ...scenarios.vocabulary import ACTIONS, GENDERS, TIES, Action, Framing
+from ...agents.recorded import Floats
+from ...scenarios.vocabulary import ACTIONS, GENDERS, TIES, Action, Framing, Scenario
 from ...sim.engine.run import Outcomes
 from ...sim.engine.world import World
 from ..stats.resampling import Bootstrap, relative_changes

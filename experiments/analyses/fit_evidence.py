@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import fdtrc
 
-from ...agents.answer_arrays import Floats
+from ...agents.recorded import Floats
 from ..study.keys import Study
 
 HELD_OUT = 1 / 3

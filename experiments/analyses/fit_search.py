@@ -16,7 +16,7 @@ from scipy.spatial import KDTree
 from scipy.special import stdtrit
 from scipy.stats import qmc
 
-from ...agents.answer_arrays import Floats
+from ...agents.recorded import Floats
 from ...scenarios.errors import InputError
 from ...scenarios.progress import progress
 from ..study.setting import Parameter

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ...agents.mind_names import LIVE, SURVEYED
+from ...agents.names import LIVE, SURVEYED
 from ...scenarios.errors import InputError
 from ...sim.engine.incidents import Incidents, draw_incidents
 from ...sim.engine.run import run_incidents

@@ -5,7 +5,7 @@ from math import inf
 import numpy as np
 from scipy.stats import binom
 
-from ...agents.answer_arrays import Floats
+from ...agents.recorded import Floats
 from ..study.keys import Study
 from .fit_evidence import Evidence, Expected, Feature
 from .fit_observed import Tellings

@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
-from ...agents.answer_arrays import Floats, quotient
+from ...agents.recorded import Floats, quotient
 from ...scenarios.vocabulary import ACTIONS, IS_SANCTION, TIES, Action
 from ...sim.engine.world import World
 from ...sim.network import Network

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...agents.answer_arrays import Floats, quotient
 from ...agents.human import action_chances, within_class_shares
+from ...agents.recorded import Floats, quotient
 from ...scenarios.errors import InputError
 from ...scenarios.vocabulary import SANCTION_CODES
 from ...sim.engine.world import World

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ...agents.answer_arrays import Floats, quotient
+from ...agents.recorded import Floats, quotient
 from ...scenarios.progress import progress
 from ...sim.society.policies import CONTROL
 from .policies_hinges import hinge_rows, hinge_table

@@ -10,12 +10,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...agents.answer_arrays import Floats
 from ...agents.human import HumanMind
 from ...agents.mind import Mind, ReactionTable
+from ...agents.recorded import Floats
 from ...scenarios.ratings import Ratings
-from ...scenarios.scenario import Scenario
-from ...scenarios.vocabulary import Framing
+from ...scenarios.vocabulary import Framing, Scenario
 from .policies_plan import Plan
 
 DEALING = 3  # beside the seed, as 2 is for networks

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ...agents.answer_arrays import Floats
+from ...agents.recorded import Floats
 from ...sim.measures import RATE, SOCIETY_OUTCOMES
 from ...sim.society.weights import COSTS, PARTS
 from ..stats.jackknife import Estimate, Sample

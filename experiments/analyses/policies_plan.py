@@ -9,7 +9,7 @@ import numpy as np
 
 from ...agents.llm.budget import one_budget
 from ...agents.mind import Mind
-from ...agents.mind_names import LIVE, is_surveyed, mind_file
+from ...agents.names import LIVE, is_surveyed, mind_file
 from ...agents.registry import Registry
 from ...scenarios.errors import InputError
 from ...sim.engine.world import World, shared_scenarios

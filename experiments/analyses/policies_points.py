@@ -7,7 +7,7 @@ from itertools import product
 
 import numpy as np
 
-from ...agents.answer_arrays import Floats, quotient
+from ...agents.recorded import Floats, quotient
 from ...scenarios.errors import InputError
 from ...sim.engine.world import World
 from ...sim.network import Network

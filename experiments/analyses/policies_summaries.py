@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 
-from ...agents.answer_arrays import Floats, quotient
+from ...agents.recorded import Floats, quotient
 from ...sim.society.history import History, burden
 from ..stats.jackknife import Sample
 from .policies_measured import MINDS, Measured

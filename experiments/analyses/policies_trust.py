@@ -14,7 +14,7 @@ import pandas as pd
 from ...agents.corrected import CorrectedMind
 from ...agents.human import MODAL, HumanMind, ModalMind
 from ...agents.mind import Mind
-from ...agents.mind_names import CORRECTED
+from ...agents.names import CORRECTED
 from ...agents.recorded import RecordedMind
 from ...scenarios.errors import InputError, listing
 from ...sim.network import Network

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ...agents.answer_arrays import Floats
+from ...agents.recorded import Floats
 from ..stats.jackknife import Estimate, Sample
 
 LEAST_SOCIETIES = 4

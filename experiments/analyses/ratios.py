@@ -15,13 +15,20 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ...agents.answer_arrays import Floats, quotient
 from ...agents.human import HumanMind
 from ...agents.mind import Mind, ReactionTable
-from ...agents.recorded import RecordedMind
+from ...agents.recorded import Floats, RecordedMind, quotient
 from ...scenarios.progress import progress
-from ...scenarios.scenario import Scenario
-from ...scenarios.vocabulary import ACTIONS, GENDERS, SANCTIONS, TIES, Action, Framing, Gender
+from ...scenarios.vocabulary import (
+    ACTIONS,
+    GENDERS,
+    SANCTIONS,
+    TIES,
+    Action,
+    Framing,
+    Gender,
+    Scenario,
+)
 from ...sim.engine.incidents import draw_incidents
 from ...sim.engine.run import OUTCOMES, Outcomes, run_incidents
 from ...sim.engine.world import World

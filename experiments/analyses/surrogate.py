@@ -6,14 +6,12 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from ...agents.answer_arrays import Floats
+from ...agents.human import fit_prior
 from ...agents.mind import Mind, ReactionTable
-from ...agents.posterior import fit_prior
-from ...agents.recorded import RecordedMind
+from ...agents.recorded import Floats, RecordedMind
 from ...scenarios.answers import as_answers
 from ...scenarios.named_numbers import as_cell
-from ...scenarios.scenario import Scenario
-from ...scenarios.vocabulary import ACTIONS, GENDERS, TIES, Framing
+from ...scenarios.vocabulary import ACTIONS, GENDERS, TIES, Framing, Scenario
 from ...sim.engine.run import Outcomes
 from ...sim.engine.world import World
 

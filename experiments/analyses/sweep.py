@@ -12,7 +12,7 @@ import pandas as pd
 
 from ...agents.llm.budget import CostEstimate, approve, one_budget
 from ...agents.mind import Mind
-from ...agents.mind_names import LISTED, LIVE, is_surveyed
+from ...agents.names import LISTED, LIVE, is_surveyed
 from ...agents.registry import Registry
 from ...scenarios.errors import InputError, import_extra
 from ...sim.engine.run import OUTCOMES

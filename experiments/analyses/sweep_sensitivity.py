@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...agents.answer_arrays import Floats
+from ...agents.recorded import Floats
 from ...scenarios.errors import import_extra
 from ..design.designs import unit_cube
 from ..stats.resampling import estimate, one_thread

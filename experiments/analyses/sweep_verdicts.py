@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ...agents.answer_arrays import Floats
+from ...agents.recorded import Floats
 
 BASELINE, ABSENT = "baseline", "absent"
 """Verdicts that are evidence of nothing: on the baseline, and on a mind that nobody has."""

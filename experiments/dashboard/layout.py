@@ -8,7 +8,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.sparse import coo_array, csgraph
 from scipy.spatial.distance import cdist
 
-from ...agents.answer_arrays import Floats
+from ...agents.recorded import Floats
 from ...scenarios.errors import InputError
 from ...sim.network import Network
 

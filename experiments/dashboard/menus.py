@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, get_args
 
-from ...agents.mind_names import mind_file
-from ...scenarios.scenario import Scenario
+from ...agents.names import mind_file
+from ...scenarios.vocabulary import Scenario
 from ...sim.networks.placement import Placement
 from ...sim.networks.settings import Kind
 from ...sim.society.mechanisms import MECHANISM_SETS, MECHANISMS

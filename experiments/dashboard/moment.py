@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ...scenarios.scenario import Scenario
-from ...scenarios.vocabulary import SANCTIONS
+from ...scenarios.vocabulary import SANCTIONS, Scenario
 from ...sim.society.state import CAUSES, INJECTED, SPONTANEOUS
 from .society import Side
 

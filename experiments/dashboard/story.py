@@ -7,8 +7,7 @@ import pandas as pd
 from ...agents.human import HumanMind
 from ...scenarios.errors import InputError
 from ...scenarios.normreact import labelled
-from ...scenarios.scenario import Scenario
-from ...scenarios.vocabulary import GENDERS, IS_SANCTION, SANCTIONS, TIES, Gender, Tie
+from ...scenarios.vocabulary import GENDERS, IS_SANCTION, SANCTIONS, TIES, Gender, Scenario, Tie
 from ...sim.engine.incidents import NOBODY
 from ...sim.network import Network
 from ...sim.society.initialisation import stated_genders

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from ...agents.human import CONTROLS
-from ...agents.mind_names import CORRECTED
+from ...agents.names import CORRECTED
 from ...sim.society.policies import CONTROL, NO_POLICY
 from ..results.result import Result
 from .compare_text import baseline_name, rows_by_mind

@@ -6,7 +6,7 @@ import pandas as pd
 
 from ...agents.human import CLONED, CONTROLS, HUMAN, MODAL
 from ...scenarios.normreact import labelled
-from ...scenarios.scenario import NORMREACT, Scenario
+from ...scenarios.vocabulary import NORMREACT, Scenario
 from ..results.result import Result
 from .context import mixture
 from .terminal import say, show_table

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...agents.human import FLAT
-from ...agents.mind_names import CORRECTED
+from ...agents.names import CORRECTED
 from ...scenarios.vocabulary import TIES
 from ..results.result import Result
 from .summary import Saved, Step, Summary

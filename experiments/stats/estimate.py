@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import gammaincinv, ndtr, stdtrit
 
-from ...agents.answer_arrays import Floats
+from ...agents.recorded import Floats
 
 Verdict = Literal["more", "fewer", "same", "unclear"]
 Bound = Floats | float

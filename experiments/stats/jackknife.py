@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
-from ...agents.answer_arrays import Floats
+from ...agents.recorded import Floats
 from .estimate import Bound, end_within
 
 

@@ -17,11 +17,10 @@ from numpy.typing import NDArray
 from scipy.sparse import csc_array
 from threadpoolctl import ThreadpoolController
 
-from ...agents.answer_arrays import Floats
 from ...agents.corrected import CorrectedMind, FlatMind
 from ...agents.human import HumanMind, within_class_shares
 from ...agents.mind import Mind
-from ...agents.recorded import RecordedMind
+from ...agents.recorded import Floats, RecordedMind
 from ...scenarios.errors import InputError
 from ...scenarios.ratings import Ratings
 from ...scenarios.vocabulary import FRAMINGS, TIES, Framing

@@ -11,14 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csc_array
 
-from ...agents.answer_arrays import AnswerArrays, Floats, quotient
-from ...agents.human import action_chances, calibrate
+from ...agents.human import action_chances, calibrate, fit_prior
 from ...agents.mind import Mind, ReactionTable
-from ...agents.posterior import fit_prior
-from ...agents.recorded import RecordedMind
+from ...agents.recorded import AnswerArrays, Floats, RecordedMind, quotient
 from ...scenarios.ratings import Ratings
-from ...scenarios.scenario import Scenario
-from ...scenarios.vocabulary import ACTIONS, FRAMINGS, GENDERS, TIES, Action, Framing
+from ...scenarios.vocabulary import ACTIONS, FRAMINGS, GENDERS, TIES, Action, Framing, Scenario
 
 RESAMPLES = 1000
 # Only the counts are ever held for all resamples of all scenarios. The rest is done in blocks.

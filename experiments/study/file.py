@@ -8,7 +8,7 @@ from typing import Any, TypeVar, get_args
 import tomli_w
 from pydantic import BaseModel, ValidationError
 
-from ...agents.mind_names import anchored_name, mind_file
+from ...agents.names import anchored_name, mind_file
 from ...scenarios.errors import InputError, unknown_name
 from ...scenarios.settings import flattened, merged, nested, section, split_names
 from ...sim.networks.settings import GENERATOR_KEYS, NetworkSettings

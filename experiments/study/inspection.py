@@ -13,11 +13,9 @@ from ...scenarios.errors import InputError, unknown_name
 from ...scenarios.mapping import read_mapping
 from ...scenarios.normreact import ACTION_COLUMNS
 from ...scenarios.rating_files import count_ratings, human_rows
-from ...scenarios.scenario import Scenario
-from ...scenarios.scenario_details import DETAILS
 from ...scenarios.scenario_sets import load_scenarios, scenario_rows
 from ...scenarios.tables import read_table
-from ...scenarios.vocabulary import ACTIONS, TIES
+from ...scenarios.vocabulary import ACTIONS, DETAILS, TIES, Scenario
 from ...sim.networks.edge_tables import END_COLUMNS
 from ...sim.networks.files import graph_format, read_network
 from ...sim.networks.paths import in_largest_component

@@ -10,15 +10,14 @@ from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from ...agents.bundled import BUNDLED_MINDS
 from ...agents.human import CLONED, HUMAN, MODAL, HumanMind
 from ...agents.llm.budget import CostEstimate, approve, one_budget, rehearsal
 from ...agents.mind import Mind
-from ...agents.mind_names import CORRECTED, LISTED, LIVE, SURVEYED, function_name, is_surveyed
-from ...agents.registry import Registry
+from ...agents.names import CORRECTED, LISTED, LIVE, SURVEYED, function_name, is_surveyed
+from ...agents.registry import BUNDLED_MINDS, Registry
 from ...scenarios.errors import InputError, unknown_name
 from ...scenarios.progress import unwatched, watched_by
-from ...scenarios.scenario import Scenario
+from ...scenarios.vocabulary import Scenario
 from ...sim.engine.world import MAX_MINDS, World, mixed_minds, shared_scenarios
 from ...sim.network import Network
 from ...sim.networks.build import build_network

@@ -3,8 +3,8 @@
 from ...scenarios.normreact import human_ratings
 from ...scenarios.rating_files import read_ratings
 from ...scenarios.ratings import Ratings
-from ...scenarios.scenario import Scenario
 from ...scenarios.scenario_sets import load_scenarios
+from ...scenarios.vocabulary import Scenario
 from .keys import SourceKeys
 
 

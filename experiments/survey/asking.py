@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ...agents.llm.functions import Model
-from ...agents.mind_names import anchored_name, function_file, function_name
+from ...agents.names import anchored_name, function_file, function_name
 from ..results.manifest import describe
 from ..study.file import input_files, load_study
 from ..study.keys import Study

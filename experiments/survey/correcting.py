@@ -7,19 +7,16 @@ from typing import Any
 
 import pandas as pd
 
-from ...agents.answer_arrays import scenario_keys
-from ...agents.bundled import BUNDLED_MINDS
 from ...agents.corrected import CorrectedMind, mean_chances, saved_table
 from ...agents.llm.budget import CostEstimate
 from ...agents.llm.functions import Model
 from ...agents.llm.survey import Surveyor, estimate_survey, run_survey
-from ...agents.mind_names import CORRECTED, LIVE, SURVEYED, function_file, mind_file
-from ...agents.recorded import RecordedMind, require_same_text
-from ...agents.registry import Registry
+from ...agents.names import CORRECTED, LIVE, SURVEYED, function_file, mind_file
+from ...agents.recorded import RecordedMind, require_same_text, scenario_keys
+from ...agents.registry import BUNDLED_MINDS, Registry
 from ...scenarios.answers import with_text_hashes, with_version
 from ...scenarios.errors import InputError
-from ...scenarios.scenario import Scenario
-from ...scenarios.vocabulary import ACTIONS, FRAMINGS, GENDERS, TIES, Framing
+from ...scenarios.vocabulary import ACTIONS, FRAMINGS, GENDERS, TIES, Framing, Scenario
 from ..results.result import Result
 from ..study.keys import Study
 from ..study.sources import study_ratings, study_scenarios

@@ -13,10 +13,9 @@ import pandas as pd
 from scipy.special import entr
 from scipy.stats import rankdata
 
-from ...agents.answer_arrays import JUDGMENTS, AnswerArrays, Floats, quotient
 from ...agents.corrected import CorrectedMind
 from ...agents.human import HUMAN
-from ...agents.recorded import RecordedMind
+from ...agents.recorded import JUDGMENTS, AnswerArrays, Floats, RecordedMind, quotient
 from ...scenarios.errors import InputError
 from ...scenarios.ratings import Ratings
 from ...scenarios.vocabulary import ACTIONS, EMOTIONS, FRAMINGS, GENDERS, ROLES, TIES

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ...agents.answer_arrays import chosen_actions, quotient
+from ...agents.recorded import chosen_actions, quotient
 from ...scenarios.normreact import ACTION_COLUMNS, QUESTION, SCENARIO, human_ratings
 from ...scenarios.vocabulary import FRAMINGS, SANCTION_CODES, TIES
 from ..stats.resampling import estimate, scenario_weights

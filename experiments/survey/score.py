@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...agents.answer_arrays import AnswerArrays, scenario_keys
 from ...agents.human import HUMAN
 from ...agents.rate_model import LEAST_SCENARIOS
-from ...agents.recorded import wording_caveat
+from ...agents.recorded import AnswerArrays, scenario_keys, wording_caveat
 from ...scenarios.answers import read_answers, text_hashes
 from ...scenarios.errors import InputError, unknown_name
 from ...scenarios.normreact import human_ratings, recorded_answers

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...agents.answer_arrays import Floats, quotient
 from ...agents.corrected import CorrectedMind
 from ...agents.rate_model import rater_counts
+from ...agents.recorded import Floats, quotient
 from ...scenarios.vocabulary import Framing
 from ..stats.estimate import Estimate
 from ..stats.resampling import one_thread, scenario_weights

@@ -12,9 +12,8 @@ from ...agents.llm.survey import estimate_survey, run_survey
 from ...agents.recorded import RecordedMind
 from ...scenarios.answers import with_version
 from ...scenarios.errors import InputError
-from ...scenarios.scenario import NORMREACT, Scenario
 from ...scenarios.scenario_sets import BUNDLED
-from ...scenarios.vocabulary import Framing
+from ...scenarios.vocabulary import NORMREACT, Framing, Scenario
 from ..results.result import Result
 from ..stats.resampling import FEW_SCENARIOS
 from ..study.sources import study_scenarios

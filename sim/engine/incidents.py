@@ -9,8 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from ...agents.mind import Reaction
-from ...scenarios.scenario import Scenario
-from ...scenarios.vocabulary import ACTIONS, GENDERS, TIES
+from ...scenarios.vocabulary import ACTIONS, GENDERS, TIES, Scenario
 from ..compiling import compiled
 from .actions import GOSSIP, UNHEEDED
 from .draws import INCIDENT, SCENARIO_ORDER, VIOLATOR, Key, pick, seed_key, subkey

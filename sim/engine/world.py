@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 
 from ...agents.mind import Mind, ReactionTable
 from ...scenarios.errors import InputError
-from ...scenarios.scenario import Scenario
-from ...scenarios.vocabulary import ACTIONS, EMOTIONS, GENDERS, ROLES, TIES, Framing
+from ...scenarios.vocabulary import ACTIONS, EMOTIONS, GENDERS, ROLES, TIES, Framing, Scenario
 from ..network import Network
 from ..settings import Gossip, Witnesses
 from .actions import MindTables, pack_tables

@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from ...agents.mind_names import mind_file
-from ...agents.user_classes import instance_from_file
+from ...agents.names import instance_from_file, mind_file
 from ...scenarios.errors import InputError, unknown_name
 from ...scenarios.vocabulary import GENDERS
 from ..engine.incidents import words

@@ -13,8 +13,7 @@ from numpy.typing import NDArray
 
 from ...agents.human import HumanMind
 from ...scenarios.ratings import Ratings
-from ...scenarios.scenario import Scenario
-from ...scenarios.vocabulary import ACTIONS, GENDERS, Framing
+from ...scenarios.vocabulary import ACTIONS, GENDERS, Framing, Scenario
 from ..engine.cascade import blank_cascade
 from ..engine.draws import Draws, seed_key
 from ..engine.incidents import NOBODY, Event

@@ -5,8 +5,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from ...agents.mind_names import mind_file
-from ...agents.user_classes import instance_from_file
+from ...agents.names import instance_from_file, mind_file
 from ...scenarios.errors import InputError, unknown_name
 from ...scenarios.settings import Settings
 from ...scenarios.vocabulary import TIES

@@ -10,9 +10,8 @@ from pydantic import Field, model_validator
 
 from ...agents.human import HumanMind
 from ...scenarios.ratings import Ratings
-from ...scenarios.scenario import Scenario
 from ...scenarios.settings import Probability
-from ...scenarios.vocabulary import ACTIONS, IS_SANCTION, Action
+from ...scenarios.vocabulary import ACTIONS, IS_SANCTION, Action, Scenario
 from ..engine.actions import is_sanction
 from ..engine.incidents import Event
 from ..engine.records import Records

@@ -2,8 +2,14 @@ import numpy as np
 import pytest
 from scipy import optimize, stats
 
-from normcascade.agents.human import HumanMind, ModalMind, calibrate
-from normcascade.agents.posterior import MOST_WEIGHT, fit_prior, rate_levels
+from normcascade.agents.human import (
+    MOST_WEIGHT,
+    HumanMind,
+    ModalMind,
+    calibrate,
+    fit_prior,
+    rate_levels,
+)
 from normcascade.scenarios import Framing
 from normcascade.scenarios.normreact import human_ratings
 

@@ -1,6 +1,6 @@
 import numpy as np
 
-from normcascade.agents.posterior import rate_levels
+from normcascade.agents.human import rate_levels
 
 
 def test_equal_posteriors_share_one_array():

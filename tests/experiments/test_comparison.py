@@ -4,10 +4,9 @@ import pytest
 from markupsafe import escape
 
 from normcascade.agents import Mind
-from normcascade.agents.bundled import bundled_mind
 from normcascade.agents.human import HumanMind
 from normcascade.agents.mind import ReactionTable
-from normcascade.agents.recorded import RecordedMind
+from normcascade.agents.recorded import RecordedMind, bundled_mind
 from normcascade.experiments import compare
 from normcascade.experiments.report.compare_text import finding
 from normcascade.scenarios import InputError

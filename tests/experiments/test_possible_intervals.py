@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from normcascade.agents.answer_arrays import quotient
+from normcascade.agents.recorded import quotient
 from normcascade.experiments import compare, sweep
 from normcascade.experiments.analyses.compare_paired_runs import Means, interval_columns
 from normcascade.experiments.stats.jackknife import estimate_mean

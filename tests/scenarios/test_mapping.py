@@ -10,8 +10,8 @@ import pytest
 from normcascade.experiments import compare
 from normcascade.scenarios.errors import InputError
 from normcascade.scenarios.rating_files import read_ratings, read_responses
-from normcascade.scenarios.scenario import Scenario
 from normcascade.scenarios.scenario_sets import load_scenarios
+from normcascade.scenarios.vocabulary import Scenario
 
 TALK, NOTHING, AVOID = "Talk about it, to others", "Let it go", "Avoid them"
 WORDS = f"""[words.action]

@@ -7,9 +7,8 @@ import pytest
 from normcascade.scenarios.answers import ANSWER_COLUMNS, read_answers
 from normcascade.scenarios.errors import InputError
 from normcascade.scenarios.rating_files import read_ratings, read_responses
-from normcascade.scenarios.scenario import Scenario
 from normcascade.scenarios.scenario_sets import load_scenarios
-from normcascade.scenarios.vocabulary import EMOTIONS
+from normcascade.scenarios.vocabulary import EMOTIONS, Scenario
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 PLAIN = """\

@@ -10,9 +10,8 @@ from normcascade.agents.human import HUMAN
 from normcascade.agents.mind import Mind
 from normcascade.agents.registry import Registry
 from normcascade.scenarios.errors import InputError
-from normcascade.scenarios.scenario import Scenario
 from normcascade.scenarios.scenario_sets import load_scenarios
-from normcascade.scenarios.vocabulary import Framing
+from normcascade.scenarios.vocabulary import Framing, Scenario
 from normcascade.sim.engine.world import World, mixed_minds, shared_scenarios
 from normcascade.sim.network import Network
 from normcascade.sim.networks.build import build_network

@@ -11,7 +11,7 @@ import pytest
 from normcascade.agents.llm.survey import run_survey
 from normcascade.experiments.report.terminal import say, show_table
 from normcascade.scenarios.errors import InputError
-from normcascade.scenarios.scenario import Scenario
+from normcascade.scenarios.vocabulary import Scenario
 from normcascade.scenarios.wordings import WORDINGS
 
 from ...llm_fixtures import stories

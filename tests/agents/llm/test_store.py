@@ -16,7 +16,7 @@ from normcascade.agents.llm.settings import LlmSettings
 from normcascade.agents.llm.survey import run_survey
 from normcascade.experiments.study.stored import FORMER_RULES
 from normcascade.scenarios.errors import InputError
-from normcascade.scenarios.scenario import Scenario
+from normcascade.scenarios.vocabulary import Scenario
 
 from ...llm_fixtures import stories
 from ...loopback_model import MODEL, answer, prompt, says

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from normcascade.agents.bundled import bundled_mind
 from normcascade.agents.corrected import CorrectedMind
+from normcascade.agents.recorded import bundled_mind
 from normcascade.experiments.survey.score import score
 from normcascade.scenarios.normreact import DATA, human_ratings, recorded_answers
 from normcascade.scenarios.vocabulary import ACTIONS, RECORDED_MODELS, SANCTIONS, Framing

@@ -9,8 +9,7 @@ from pandas.testing import assert_frame_equal
 from pytest import approx
 
 from normcascade.scenarios.errors import InputError
-from normcascade.scenarios.scenario import Scenario
-from normcascade.scenarios.vocabulary import SANCTIONS, Tie
+from normcascade.scenarios.vocabulary import SANCTIONS, Scenario, Tie
 from normcascade.sim import SocietyModel
 from normcascade.sim.settings import Witnesses
 from normcascade.sim.society.history import burden
