@@ -9,6 +9,7 @@ so its own incidents. The truth comes from twenty times the incidents, on all sc
 
 import argparse
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -21,6 +22,7 @@ from normcascade.experiments.analyses.ratios import estimate_ratios
 from normcascade.experiments.study.minds import make_minds, read_request
 from normcascade.scenarios.answers import as_answers
 from normcascade.scenarios.normreact import recorded_answers
+from normcascade.scenarios.scenario import Scenario
 from normcascade.scenarios.vocabulary import ACTIONS, GENDERS, TIES, Framing
 
 SETTINGS = ("workplace", "village", "online")
@@ -34,11 +36,13 @@ class Known(Mind):
     def __init__(self, chances: np.ndarray) -> None:
         self.chances = chances
 
-    def table(self, scenarios, framing) -> ReactionTable:
+    def table(self, scenarios: Sequence[Scenario], framing: Framing) -> ReactionTable:
         return ReactionTable(self.chances)
 
 
-def survey(chances: np.ndarray, rows: np.ndarray, samples: int, rng) -> RecordedMind:
+def survey(
+    chances: np.ndarray, rows: np.ndarray, samples: int, rng: np.random.Generator
+) -> RecordedMind:
     """Answers drawn from `chances`, for the scenarios in `rows`."""
     drawn = rng.multinomial(1, chances[rows], (samples, *chances[rows].shape[:-1])).argmax(axis=-1)
     _, place, gender = np.indices(drawn.shape[:-1]).reshape(3, -1)
@@ -63,7 +67,9 @@ def main(surveys: int) -> None:
     networks = {name: request.network() for name, request in requests.items()}
     blank = make_minds(requests["village"], control=False)
 
-    def ratios(setting, minds, scenarios, seed, laps=1):
+    def ratios(
+        setting: str, minds: dict, scenarios: tuple, seed: int, laps: int = 1
+    ) -> pd.DataFrame:
         study = requests[setting].study
         study = study.model_copy(update={"seed": seed, "incidents": study.incidents * laps})
         compared = replace(blank, minds=blank.minds | minds, scenarios=scenarios)
@@ -86,7 +92,9 @@ def main(surveys: int) -> None:
                 found[setting].append(table)
         table = pd.concat({name: pd.concat(own) for name, own in found.items()}, names=["setting"])
         shown = ["covered", "said to differ", "ratio", "ratio_low", "ratio_high"]
-        print(f"\n{count} scenarios, {samples} answers to each question; means of {surveys} surveys")
+        print(
+            f"\n{count} scenarios, {samples} answers to each question; means of {surveys} surveys"
+        )
         print(table.groupby(["mind", "setting"], sort=False)[shown].mean().round(2), flush=True)
 
 

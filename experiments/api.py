@@ -21,6 +21,7 @@ from .results.folder import Destination
 from .results.manifest import find_input, made_in_format, with_paths
 from .results.result import REPORT, read_result
 from .results.result import Result as BareResult
+from .results.transcript import transcript
 from .study.stored import upgraded
 from .survey.coding import code as _code
 from .survey.correcting import correct as _correct
@@ -65,6 +66,21 @@ class Result(BareResult):
 
         If the study's files have moved, `inputs` is a folder that holds them, at any depth.
         """
+        return self._rerun(inputs)
+
+    def transcript(self, incident: int, mind: str | None = None, replicate: int = 0) -> str:
+        """One cascade as text: who saw, who told whom, their words, reasons and actions.
+
+        `mind` names the society, by default that of the first model. A comparison that did not
+        keep the incident's events is run again for them, unless that could ask a model.
+        """
+
+        def replay() -> BareResult:
+            return self._rerun(None, report=False, stories=[incident])
+
+        return transcript(self, incident, mind, replicate, replay)
+
+    def _rerun(self, inputs: str | Path | None, **options: object) -> "Result":
         manifest, command = self.manifest, self.manifest["command"]
         if objects := manifest["objects"]:
             raise InputError(
@@ -76,7 +92,8 @@ class Result(BareResult):
         }
         study = json.loads(with_paths(json.dumps(manifest["study"], ensure_ascii=False), found))
         varied = manifest["facts"].get("keys")
-        return _COMMANDS[command](**upgraded(study, command, made_in_format(manifest), varied))
+        keys = upgraded(study, command, made_in_format(manifest), varied)
+        return _COMMANDS[command](**keys, **options)
 
 
 def load_result(folder: str | Path) -> Result:

@@ -8,6 +8,7 @@ from itertools import product
 from statistics import fmean
 from typing import Self
 
+import numpy as np
 import pandas as pd
 
 from ...scenarios.named_numbers import from_cell
@@ -16,7 +17,7 @@ from ...scenarios.templates import read_template
 from ...scenarios.vocabulary import ACTIONS, Action, Framing, Scenario
 from ..mind import Choice, Mind, Reaction, Situation
 from ..names import LIVE, SURVEYED
-from ..recorded import RecordedMind
+from ..recorded import Floats, RecordedMind
 from .budget import one_budget
 from .client import Client, Outcome
 from .coder import coder_of
@@ -194,11 +195,6 @@ class SharingMind(LiveMind):
         self._samples: dict[Scene, list[Chances]] = {}
         self._chances: dict[Scene, Chances | None] = {}
         self.method = "People in like situations share answers."
-        if self.settings.elicit in (None, "choice") and self.settings.samples == 1:
-            self.method += (
-                " With one sample they all act alike, which intervals cannot allow for: raise "
-                "llm.samples, or set llm.elicit = logprobs."
-            )
 
     def _react(
         self, scenes: Sequence[Scene], situations: Sequence[Situation]
@@ -218,31 +214,59 @@ class SharingMind(LiveMind):
                 self._samples[scene].append(dict(zip(ACTIONS, cell.values(), strict=True)))
         self._chances |= {scene: _pooled(self._samples[scene]) for scene in scenes}
 
-    def on_half_its_samples(self) -> Mind:
-        """A mind that makes no call, and so answers a new scene as the likest that this one met."""
-        return _HalfSampled(self)
+    def shrunk(self) -> Mind | None:
+        """The mind with its chances pulled toward those of all witnesses or hearers at the tie, as
+        far as its few answers are noise. None if they are as good as exact."""
+        groups, pulls = defaultdict(list), {}
+        for scene, samples in self._samples.items():
+            if samples:
+                groups[_role(scene)].append(np.array([list(own.values()) for own in samples]))
+        for role, answers in groups.items():
+            means = np.array([own.mean(axis=0) for own in answers])
+            spread = means.var(axis=0).sum()
+            # A single choice may be all noise, and a single list of chances is taken at its word.
+            noise = fmean(
+                own.var(axis=0).sum() / (len(own) - 1)
+                if len(own) > 1
+                else spread * (own.max() == 1)
+                for own in answers
+            )
+            pulls[role] = min(noise / spread, 1) if spread else 0, means.mean(axis=0)
+        exact = self.settings.temperature == 0 or all(pull < 0.01 for pull, _ in pulls.values())
+        return None if exact else _ShrunkMind(self, pulls)
 
 
-class _HalfSampled(SharingMind):
-    def __init__(self, whole: SharingMind) -> None:
+class _ShrunkMind(SharingMind):
+    """It makes no call, and so answers a new scene as the likest that its model met."""
+
+    def __init__(self, whole: SharingMind, pulls: Mapping[object, tuple[float, Floats]]) -> None:
         vars(self).update(vars(whole), retold=dict(whole.retold), _chances={})
+        self._met: dict[object, Chances] = {}
+        for scene, chances in whole._chances.items():
+            if chances:
+                pull, overall = pulls[_role(scene)]
+                own = np.array([chances.get(action, 0) for action in ACTIONS])
+                pulled = dict(zip(ACTIONS, (own + pull * (overall - own)).tolist(), strict=True))
+                for kind in _kinds(scene):
+                    self._met.setdefault(kind, pulled)
 
     def _learn(self, scenes: Sequence[Scene]) -> None:
-        met = {}
-        for scene, samples in self._samples.items():
-            for kind in _kinds(scene) if samples else ():
-                met.setdefault(kind, samples[: (len(samples) + 1) // 2])
         for scene in scenes:
-            self._chances[scene] = _pooled(next((met[k] for k in _kinds(scene) if k in met), []))
+            self._chances[scene] = next(filter(None, map(self._met.get, _kinds(scene))), None)
 
     def _retell(self, tellings: Sequence[Telling]) -> None:
         self.retold |= {telling: telling.known for telling in tellings}
 
 
+def _role(scene: Scene) -> tuple[object, bool]:
+    """The tie, and whether the person only heard of the act."""
+    return scene.tie, scene.mood is not None or scene.told is not None
+
+
 def _kinds(scene: Scene) -> list[tuple[object, ...]]:
     """Ever coarser descriptions."""
-    story, heard = scene.story, scene.mood is not None or scene.told is not None
-    return [scene, (story, scene.tie, heard), (story, scene.tie), (story,), (scene.tie,), ()]
+    story, role = scene.story, _role(scene)
+    return [scene, (story, *role), (story, scene.tie), role, (scene.tie,), (story,), ()]
 
 
 def _pooled(samples: Sequence[Chances]) -> Chances | None:

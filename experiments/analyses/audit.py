@@ -42,7 +42,6 @@ from ..study.setting import OWN, SETTINGS, setting_parameters
 from ..survey.coding import code_tables
 from ..survey.correcting import CHANCE_LABELS, chance_table
 from ..survey.skill import correction_skill
-from .compare_report_runs import gist_table
 from .overturning import (
     NOT_TESTED,
     Predictions,
@@ -51,6 +50,7 @@ from .overturning import (
     written,
 )
 from .ratios import GENDER, HARM, TAKE_OFF, TOLERATED, PairedRuns
+from .stories import gist_table
 from .surrogate import Surrogate, as_recorded, reaction_counts
 
 SOCIETY_KEYS = {"network", "witnesses", "gossip"}

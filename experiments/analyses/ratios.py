@@ -5,7 +5,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from itertools import product
 from math import ceil
@@ -35,7 +35,7 @@ from ...sim.engine.world import World
 from ...sim.network import Network
 from ...sim.networks.build import build_network
 from ...sim.networks.settings import MAX_PEOPLE, MAX_TIES
-from ..stats.estimate import Estimate, estimate, verdict
+from ..stats.estimate import Estimate, end_within, estimate, verdict
 from ..stats.resampling import FEW_SCENARIOS, Bootstrap, one_thread, over_networks
 from ..study.keys import Study
 from ..study.minds import StudyMinds, is_live
@@ -94,8 +94,7 @@ def estimate_ratios(
     return runs.judged(runs.table(pooled, runs.measures(measures), level), np.any(shown, axis=0))
 
 
-@dataclass(frozen=True, eq=False)
-class Run:
+class Run(NamedTuple):
     world: World
     outcomes: Outcomes
 
@@ -158,6 +157,10 @@ class PairedRuns:
             return None  # asking a model again would cost calls that the user did not order
         return replace(world, minds=tuple(new or old for new, old in minds))
 
+    def drop(self, name: str) -> None:
+        for worlds in (self.worlds, self.replayed, self.shrunk):
+            worlds.pop(name, None)
+
     def complete(self) -> list[str]:
         """The worlds in which, as in the baseline's, no answer was missing."""
         whole = [name for name, run in self.replayed.items() if run.outcomes.gap_margins is None]
@@ -176,6 +179,8 @@ class PairedRuns:
         weights = {action.value: getattr(study.weights, action) for action in SANCTIONS}
         # Nobody acts or learns twice.
         known = {o: Measure(lambda counts, o=o: counts[o], people - 1) for o in OUTCOMES}
+        witnesses = min(people - 1, self.worlds[self.baseline].witnesses.most)
+        known["first_hand_sanctions"] = known["first_hand_sanctions"]._replace(ceiling=witnesses)
         known[HARM] = Measure(lambda counts: np.sum([w * counts[a] for a, w in weights.items()], 0))
         known[TAKE_OFF] = Measure(lambda counts: counts["reach"] >= self._take_off_reach, 1)
         if TOLERATED in (names := list(names)) and (among := self.tolerated()).any():
@@ -238,7 +243,8 @@ class PairedRuns:
     def _spanning(self, draws: Iterable[Floats], most: Any, level: float, gaps: bool) -> Estimate:
         each = np.array([estimate(own, 0, most, level, self.bootstrap.units) for own in draws])
         value = np.where(gaps, np.nan, each[0, 0])
-        return Estimate(value, np.fmin.reduce(each[:, 1]), np.fmax.reduce(each[:, 2]).clip(0, most))
+        low, high = np.fmin.reduce(each[:, 1]), np.fmax.reduce(each[:, 2]).clip(0, most)
+        return Estimate(value, end_within(value, low, 0), end_within(value, high, most))
 
     def table(
         self, means: Mapping[str, Means], measures: Mapping[Any, Measure], level: float = 0.95
@@ -283,22 +289,29 @@ class PairedRuns:
     ) -> pd.DataFrame:
         """`table` with verdicts, for any of MEASURES, TOLERATED and GENDER. With the minds for
         `doubling` the population, it also says which ratios are `runaway`."""
-        wanted = self.measures(measures)
-        means = self.means(wanted)
-        table = self.judged(self.table(means, wanted, level), self.could_show(wanted))
-        if doubling:
-            table["runaway"] = self._runaway(doubling, wanted, means)
+        tables = []
+        if wanted := self.measures(measures):
+            means = self.means(wanted)
+            tables.append(self.judged(self.table(means, wanted, level), self.could_show(wanted)))
+            if doubling:
+                replayed, always = self._moves(doubling, wanted, means)
+                # Few answers can run away by chance, so they count only if the mind differs anyway.
+                differs = tables[0]["verdict"].isin(["more", "fewer"])
+                tables[0]["runaway"] = (always | replayed & differs) & (
+                    tables[0]["outcome"] != TAKE_OFF
+                )
         if GENDER in measures:
-            gender = self._gender_ratios(level).assign(**{"runaway": False} if doubling else {})
-            table = pd.concat([table, gender], ignore_index=True)
-        return table
+            tables.append(
+                self._gender_ratios(level).assign(**{"runaway": False} if doubling else {})
+            )
+        return pd.concat(tables, ignore_index=True)
 
-    def _runaway(
+    def _moves(
         self, minds: StudyMinds, measures: Mapping[str, Measure], means: Mapping[str, Means]
     ) -> NDArray[np.bool_]:
-        """By mind and measure, whether the ratio moves by over a quarter among twice the people:
-        clearly, and however its few answers are read. Live minds are not asked again."""
-        found = {name: np.zeros(len(measures), bool) for name in means}
+        """[2, mind * measure]: whether the ratio clearly moves by over a quarter among twice the
+        people, as replayed and in every version. Live minds are not asked again."""
+        found = {name: np.zeros((2, len(measures)), bool) for name in means}
         keys = self.study.network.model_copy(update={"people": 2 * self.study.network.people})
         names = [n for n in self.complete() if not any(map(is_live, self.worlds[n].minds))]
         fits = keys.people <= MAX_PEOPLE and sum(keys.tie_counts) <= MAX_TIES
@@ -306,24 +319,15 @@ class PairedRuns:
             study = self.study.model_copy(update={"network": keys})
             worlds = minds.worlds(study, build_network(keys, study.seed))
             twice = PairedRuns(study, {name: worlds[name] for name in names}, self.workers)
-            larger, sized = (
-                twice.means(twice.measures(measures)),
-                np.not_equal([*measures], TAKE_OFF),
-            )
+            larger = twice.means(twice.measures(measures))
+            usual = quotient(larger[self.baseline]["replayed"], means[self.baseline]["replayed"])
             for name in names[1:]:
-                ups, downs = [], []
-                for kind in means[name]:
-                    after, before = (
-                        quotient(
-                            m[name][kind], m[self.baseline].get(kind, m[self.baseline]["replayed"])
-                        )
-                        for m in (larger, means)
-                    )
-                    move = estimate(quotient(after, before), 0, units=self.bootstrap.units)
-                    ups.append((move.value > RUNAWAY) & (move.low > 1))
-                    downs.append((move.value < 1 / RUNAWAY) & (move.high < 1))
-                found[name] = sized & (np.all(ups, axis=0) | np.all(downs, axis=0))
-        return np.concatenate(list(found.values()))
+                own = np.stack([quotient(larger[name][v], means[name][v]) for v in means[name]], 1)
+                move = estimate(quotient(own, usual[:, None]), 0, units=self.bootstrap.units)
+                moved = (move.value > RUNAWAY) & (move.low > 1)
+                moved |= (move.value < 1 / RUNAWAY) & (move.high < 1)
+                found[name] = np.stack([moved[0], moved.all(axis=0)])
+        return np.hstack(list(found.values()))
 
     def _gender_ratios(self, level: float) -> pd.DataFrame:
         """Each mind's sanctions of a man over those of a woman. Every incident is run again with

@@ -12,13 +12,12 @@ def command(
     overwrite: options.Overwrite = False,
     dry_run: options.DryRun = False,
 ) -> None:
-    """Measure how far each mind amplifies sanctions over humans."""
+    """Measure how far each mind amplifies sanctions over people."""
     from ..study.file import load_study, study_manifest
 
     resolved = load_study(study, **options.study_keys(sets, minds=minds, seed=seed))
 
     from ..analyses.compare import compare
-    from ..report.compare_text import print_comparison
     from ..study.costs import study_costs
     from ._delivery import deliver
 
@@ -26,7 +25,6 @@ def command(
     deliver(
         manifest,
         lambda: compare(resolved, workers=workers, report=not no_report),
-        print_comparison,
         out=out,
         report=not no_report,
         overwrite=overwrite,

@@ -1,270 +1,356 @@
 """The report of a comparison."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
 
-from ...scenarios.vocabulary import ACTIONS, SANCTIONS
+from ...agents.human import CONTROLS, HUMAN, MODAL
+from ...agents.mind_names import CORRECTED, LIVE
+from ...scenarios.vocabulary import RECORDED_MODELS, SANCTIONS
 from ..results.result import Result
-from . import compare_figures as figures
-from .compare_text import (
-    ACTORS,
-    baseline_name,
-    conditions,
-    control_meanings,
-    finding,
-    gist_credit,
-    gist_of,
-    overview,
-    ratio_text,
-    rows_by_mind,
-    scenario_name,
-)
+from ..results.transcript import story
+from .code import codes_section
 from .page import Page
-from .retelling import retelling_section
-from .wording import number, percent, spoken
+from .summary import STUDY, Step, Summary
+from .wording import MISSING, number, percent, ratio_phrase, spoken, with_interval
 
-QUOTES_PER_MIND = 4
+MOST_WORDS, MOST_TOLD, CHAINS_QUOTED, MOST_HOPS = 140, 25, 3, 8
+VERDICTS = {"same": "no difference", "unclear": "cannot tell"}
+
+
+def _rows(table: pd.DataFrame, **where: str) -> dict[str, Any]:
+    for column, value in where.items():
+        table = table[table[column] == value]
+    return {str(row.mind): row for row in table.itertuples()}
+
+
+def _ratio(row: Any) -> str:
+    return MISSING if row is None else with_interval(row.ratio, row.ratio_low, row.ratio_high)
+
+
+def _phrase(row: Any, them: str, of: str = "sanctions") -> str:
+    return ratio_phrase(row.ratio, row.ratio_low, row.ratio_high, of=of, to=them)
+
+
+def _them(result: Result) -> str:
+    return "people" if (name := result.manifest["facts"]["baseline"]) == HUMAN else name
+
+
+def _spread(result: Result, mind: str) -> tuple[str, str]:
+    """How often a mind's cascades take off, and how much of the society the mean one reaches."""
+    take_off, reach = (_rows(result.summary, outcome=o)[mind].mean for o in ("take_off", "reach"))
+    shares = take_off, reach / result.manifest["facts"]["people"]
+    take_off, reach = (f"{s:.0%}" if s == 0 or 0.095 <= s <= 0.99 else percent(s) for s in shares)
+    return take_off, reach
+
+
+def summary(result: Result) -> Summary:
+    study, facts, them = result.manifest["study"], result.manifest["facts"], _them(result)
+    baseline, *others = _rows(result.summary, outcome="sanctions").values()
+    models = [row for row in others if row.mind not in CONTROLS] or others
+    mean = with_interval(baseline.mean, baseline.mean_low, baseline.mean_high)
+    answer = [
+        _runaway(result, models, baseline),
+        _verdicts([row for row in models if not row.runaway], len(models), them, study["margin"]),
+        _gossip(result, models, baseline),
+        _few_answers(result, models),
+    ]
+    if len(" ".join(answer).split()) > MOST_WORDS:
+        del answer[2]
+    table = pd.DataFrame(
+        {"model": [row.mind + " (control)" * (row not in models) for row in others]}
+    )
+    harm = _rows(result.summary, outcome="harm")
+    table["sanctions"] = ["runs away" if row.runaway else _ratio(row) for row in others]
+    table["verdict"] = [VERDICTS.get(row.verdict, row.verdict) for row in others]
+    if any(row.runaway for row in others):
+        table[["take off", "reach"]] = [_spread(result, row.mind) for row in others]
+    else:
+        table["weighted by harm"] = [_ratio(harm[row.mind]) for row in others]
+    steps = []
+    if others and study["share"] == 1:
+        names = ["--minds", ",".join(study["minds"])] * (study["minds"] != list(RECORDED_MODELS))
+        if not result.manifest["objects"]:
+            steps.append(Step("To see what would overturn this", "audit", STUDY, *names))
+        wrong = [
+            r.mind for r in models if r.verdict in ("more", "fewer") and r.mind in RECORDED_MODELS
+        ]
+        if wrong and them == "people":
+            steps.append(
+                Step("To try a correction", "compare", STUDY, "--minds", CORRECTED + wrong[0])
+            )
+    return Summary(
+        f"Sanctions compared with {them}",
+        list(filter(None, answer)) or [f"Among {them}, one wrongdoing draws {mean} sanctions."],
+        table,
+        f"Sanctions for one wrongdoing, relative to {them} (95% interval)",
+        steps,
+        f"Every model met the same {study['incidents']:,} incidents from {facts['scenarios']:,} "
+        "scenarios, with common random numbers. Its mean sanctions were divided by those of "
+        f"{them}. The 95% intervals came from a paired bootstrap of scenarios and raters with "
+        "1,000 resamples. Where a model's answers were sampled, they also took in a run with its "
+        "chances shrunk toward its overall rates. A model was said to differ when its whole "
+        f"interval lay more than {study['margin']:.0%} from 1.",
+    )
+
+
+def _runaway(result: Result, models: list[Any], baseline: Any) -> str:
+    if not (rows := [row for row in models if row.runaway]):
+        return ""
+    reach = _rows(result.summary, outcome="reach")
+    most = max(rows, key=lambda row: abs(reach[row.mind].mean - reach[baseline.mind].mean))
+    own, usual = _spread(result, most.mind), _spread(result, baseline.mind)
+    which = f"{len(rows)} of the {len(models)} models" if len(rows) > 1 else most.mind
+    return (
+        f"Cascades run away, so for {which} the ratio to {_them(result)} depends on the size of "
+        f"the population. Under {most.mind}, {own[0]} of cascades take off, and word reaches "
+        f"{own[1]} of the society on average. Under {_them(result)}, {usual[0]} take off, and "
+        f"word reaches {usual[1]}."
+    )
+
+
+def _verdicts(rows: list[Any], models: int, them: str, margin: float) -> str:
+    """A sentence for each verdict, which names a model only if it alone has that verdict."""
+    sentences = []
+    for verdict in ("more", "fewer", "same", "unclear"):
+        own = sorted((row for row in rows if row.verdict == verdict), key=lambda r: r.ratio_low)
+        who = f"{len(own)} of the {models} models" if len(own) < models else f"All {models} models"
+        who = "Both models" if len(own) == models == 2 else who
+        sized = [row for row in own if 0 < row.ratio < float("inf")]
+        if len(own) == 1:
+            judged = {
+                "same": f", so it differs by less than {margin:.0%}",
+                "unclear": f", which neither shows nor rules out a difference of {margin:.0%}",
+            }
+            sentences.append(
+                f"{own[0].mind} gives {_phrase(own[0], them)}{judged.get(verdict, '')}."
+            )
+        elif own and verdict == "same":
+            sentences.append(f"{who} differ from {them} by less than {margin:.0%}.")
+        elif own and verdict == "unclear":
+            sentences.append(f"{who} may or may not differ from {them}.")
+        elif own:
+            sentence = f"{who} give {verdict} sanctions than {them}"
+            if len(sized) == len(own):
+                low, high = (pick(own, key=lambda row: row.ratio) for pick in (min, max))
+                sentence += f": from {number(low.ratio)} times as many ({low.mind}) to "
+                sentence += f"{number(high.ratio)} times ({high.mind})"
+            sentences.append(f"{sentence}.")
+    return " ".join(sentences)
+
+
+def _gossip(result: Result, models: list[Any], baseline: Any) -> str:
+    """That gossip counts as a sanction, where it is what makes a model the harshest."""
+    harsher = [row for row in models if row.verdict == "more" and row.mean > 0]
+    if not (harsher and baseline.mean > 0):
+        return ""
+    most, gossip = max(harsher, key=lambda row: row.mean), _rows(result.summary, outcome="gossip")
+    own, usual = (gossip[row.mind].mean / row.mean for row in (most, baseline))
+    harm = _rows(result.summary, outcome="harm")[most.mind]
+    return (own > usual + 0.1) * (
+        f"Gossip counts as a sanction. It makes up {percent(own)} of sanctions under {most.mind}, "
+        f"and {percent(usual)} under {_them(result)}."
+        + f" With sanctions weighted by their harm, that model's ratio is {number(harm.ratio)}."
+        * (not harm.runaway and harm.ratio < most.ratio)
+    )
+
+
+def _few_answers(result: Result, models: list[Any]) -> str:
+    """Where a ratio owes most to its few answers, if that is more than the margin."""
+    shrunk = result.manifest["facts"]["shrunk_ratios"]
+    moves = {
+        row.mind: abs(shrunk[row.mind] / row.ratio - 1)
+        for row in models
+        if row.mind in shrunk and 0 < row.ratio < float("inf")
+    }
+    if (
+        not moves
+        or moves[mind := max(moves, key=moves.__getitem__)] <= result.manifest["study"]["margin"]
+    ):
+        return ""
+    return (
+        f"{mind} gave too few answers to show how much it varies. If it varies as much as they "
+        f"allow, its ratio is {number(shrunk[mind])}."
+    )
 
 
 def build(result: Result) -> Page:
-    them = baseline_name(result)
-    page = Page(result, f"Sanction cascades compared with {them}", finding(result))
-    page.text(f"Every mind met the same {conditions(result)}")
-    _amplification(page, result, them)
-    if len(result.factors):
-        _kinds(page, result, them)
-        _reactions(page, result, them)
-        _sizes(page, result)
-        if result.summary["mind"].nunique() > 1:
-            _breakdowns(page, result, them)
-    _one_incident(page, result)
-    _reasons(page, result)
-    retelling_section(page, result, them)
-    _hearsay(page, result, them)
-    _standing(page, result)
+    from . import compare_figures as figures
+
+    page, them = Page(result, summary(result)), _them(result)
+    sanctions = result.summary.query("outcome == 'sanctions'").iloc[1:]
+    study, facts = result.manifest["study"], result.manifest["facts"]
+    if len(sanctions):
+        caption = (
+            "Each line is a 95% interval. In the grey band a difference is too small to matter."
+        )
+        if sanctions["runaway"].any():
+            caption += (
+                f" A ratio that runs away holds only for these {facts['people']:,} people: it "
+                "moves by over a quarter among twice as many. A cascade takes off when gossip "
+                f"carries it to {study['tipping']['people']:.0%} of people beyond the witnesses."
+            )
+        if MODAL in set(sanctions["mind"]):
+            caption += (
+                f" In the control {MODAL}, everybody takes the action that people find likeliest, "
+                "as a model that knew people perfectly would at temperature 0."
+            )
+        page.figure(
+            "amplification", figures.ratio_figure(sanctions, study["margin"], them), caption
+        )
+    if len(result.reactions):
+        page.section("How each model reacts")
+        page.figure(
+            "reactions",
+            figures.reactions_figure(result.reactions),
+            "What people do, by their tie to the violator, over all scenarios. The five sanctions "
+            "are on the left. Only gossip carries a cascade on.",
+        )
+    if "example" in result.tables:
+        page.section("One cascade, told in full")
+        page.figure(
+            "incident",
+            figures.incident_figure(result.example, result.example_ties),
+            "The same incident with the same witnesses, in two societies. It was chosen because "
+            "its reach is typical of both, as far as a drawing allows.",
+        )
+        _stories(page, result)
+    if len(sanctions) and len(result.factors):
+        _causes(page, result, them)
+        _breakdowns(page, result, them)
+    if len(result.tails):
+        _pile_ons(page, result)
+    _retelling(page, result, them)
+    _assumptions(page, result)
     return page
 
 
-def _compared(result: Result, table: pd.DataFrame) -> pd.DataFrame:
-    return table[table["mind"] != result.manifest["facts"]["baseline"]]
+def _stories(page: Page, result: Result) -> None:
+    for mind, events in reversed(list(result.example.groupby("mind", observed=True, sort=False))):
+        act, *people, total = story(result, events)
+        page.text(f"Under {mind}. {act} {total}")
+        page.bullets(people[:MOST_TOLD])
+        if len(people) > MOST_TOLD:
+            call = f"result.transcript({events['incident'].iloc[0]}, {mind!r})"
+            page.text(f"In Python, {call} tells of the other {len(people) - MOST_TOLD:,} too.")
 
 
-def _amplification(page: Page, result: Result, them: str) -> None:
-    page.heading("How much")
-    sanctions = _compared(result, result.summary[result.summary["outcome"] == "sanctions"])
-    factors = _compared(result, result.factors)
-    if len(sanctions):
-        independent = factors[factors["factor"] == "independent"]
-        page.figure(
-            "amplification",
-            figures.amplification_figure(sanctions, independent, them),
-            "Amplification with 95% intervals. As recorded, every copy of a model gives the "
-            "model's answer to the scenario. With independent draws, each person draws alone from "
-            "the mind's overall rates (bias × spread).",
-        )
-    page.table(
-        overview(result),
-        "Sanctions are the mean per incident; one incident in 100 draws more than p99. "
-        "Amplification = bias × spread × unanimity.",
+def _ratio_table(table: pd.DataFrame, by: str) -> pd.DataFrame:
+    """A row for each compared mind, and a column of ratios for each value of `by`."""
+    cells: dict[Any, dict[str, str]] = {}
+    for row in table.itertuples():
+        cells.setdefault(row.mind, {})[spoken(getattr(row, by))] = _ratio(row).replace(" (", "\n(")
+    return pd.DataFrame(cells).T.iloc[1:].rename_axis("model").reset_index()
+
+
+def _causes(page: Page, result: Result, them: str) -> None:
+    page.section("Why the sanctions differ")
+    page.text(
+        "The ratio of sanctions is the product of three factors. Bias compares the witnesses' "
+        "sanctions alone, which a survey would show. Spread is what gossip adds on this network, "
+        "if each person draws alone from the model's overall rates. Unanimity is what is added "
+        "when people react alike to one scenario: if all strangers gossip at once, word runs far."
     )
-    if meanings := control_meanings(result, sanctions):
-        page.bullets(meanings)
-    if len(factors):
-        page.heading("Why")
-        page.text(
-            "Bias compares the witnesses' sanctions alone. Spread is what gossip on this network "
-            "makes of a mind's overall rates. Unanimity is what it adds that people react to one "
-            "scenario alike: when all strangers gossip at once, word runs far. A model behaves so "
-            "at temperature 0 on one prompt. For single answers recorded at a higher temperature "
-            "(the bundled gpt-5.2 and gpt-oss-20b), unanimity is an upper bound."
-        )
-        page.figure(
-            "factors",
-            figures.factors_figure(factors, them),
-            "The three factors, whose product is the amplification, with 95% intervals.",
-        )
-
-
-def _kinds(page: Page, result: Result, them: str) -> None:
-    rows = result.breakdowns[result.breakdowns["by"] == "kind_and_tie"]
-    if not len(rows):
-        return
-    page.heading("Sanctions that reach the violator, and talk")
-    page.figure(
-        "kinds",
-        figures.kinds_figure(rows, ACTORS),
-        "What each society's sanctions are made of, and who gives them, by their tie to the "
-        "violator. Avoiding, reprimanding, confronting and reporting reach the violator. Gossip "
-        "need not.",
-    )
-    table = pd.DataFrame({"mind": rows["mind"].unique()})
-    for outcome, words in figures.KIND_WORDS.items():
-        own = rows_by_mind(result.summary, outcome=outcome)
-        table[words] = [number(own[mind].mean) for mind in table["mind"]]
-        table[f"{words}: ratio"] = [ratio_text(own[mind]) for mind in table["mind"]]
-    page.table(table, f"Means per incident, and their ratios to {them} with 95% intervals.")
-
-
-def _reactions(page: Page, result: Result, them: str) -> None:
-    page.heading("How each mind reacts")
-    page.figure(
-        "reactions",
-        figures.reactions_figure(result.reactions),
-        "Actions by tie to the violator, over all scenarios. The five sanctions come first; the "
-        f"dashed line marks their total for {them}. Only gossip carries a cascade on.",
-    )
-
-
-def _sizes(page: Page, result: Result) -> None:
-    page.heading("Pile-ons")
-    minds, limit = list(result.tails["mind"].unique()), result.manifest["study"]["pile_on"]
-    page.figure(
-        "cascade_sizes",
-        figures.sizes_figure(result.incidents[result.incidents["mind"].isin(minds)], minds),
-        "Cascade sizes. The further right a curve reaches, the larger the rare pile-ons.",
-    )
-    any_act = rows_by_mind(result.breakdowns, group="any", outcome="pile_on")
-    table = pd.DataFrame({"mind": minds, "pile-ons": [percent(any_act[m].mean) for m in minds]})
-    caption = f"A pile-on is an incident with {limit} or more sanctions."
-    if tolerated := rows_by_mind(result.breakdowns, group="tolerated", outcome="pile_on"):
-        sanctions = rows_by_mind(result.breakdowns, group="tolerated", outcome="sanctions")
-        table["pile-ons for tolerated acts"] = [percent(tolerated[m].mean) for m in minds]
-        table["sanctions per tolerated act"] = [number(sanctions[m].mean) for m in minds]
-        table["their amplification"] = [ratio_text(sanctions[m]) for m in minds]
-        caption += (
-            f" Tolerated acts are the {result.manifest['facts']['tolerated_scenarios']} scenarios "
-            "for which the human sanction rate is below one half at every tie."
-        )
-    page.table(table, caption)
+    factors = result.factors.query("factor in ['bias', 'spread', 'unanimity']")
+    page.table(_ratio_table(factors, "factor"), f"Each factor relative to {them} (95% interval)")
 
 
 def _breakdowns(page: Page, result: Result, them: str) -> None:
-    page.heading("Where the sanctions fall")
-    page.text(f"Each cell is a ratio to {them}, with its 95% interval below it.")
-    actions = result.summary[result.summary["outcome"].isin(ACTIONS)]
-    actions, is_sanction = (
-        actions.assign(group=actions["outcome"]),
-        actions["outcome"].isin(SANCTIONS),
+    page.section("Where the sanctions fall")
+    kinds = {"direct_sanctions": "all but gossip", "harm": "weighted by harm"}
+    whole = result.summary.query("outcome in @kinds or outcome == 'reach'")
+    parts = {
+        "Sanctions counted in other ways, and the people who learn of the act": whole.assign(
+            group=whole["outcome"].replace(kinds)
+        ),
+        "Each kind of sanction": result.summary[result.summary["outcome"].isin(SANCTIONS)].rename(
+            columns={"outcome": "group"}
+        ),
+        "Sanctions by the tie of whoever gives them": result.breakdowns.query("by == 'tie'"),
+        "Sanctions by the moral foundation violated": result.breakdowns.query("by == 'foundation'"),
+        "Sanctions by the violator's gender": result.breakdowns.query("by == 'violator_gender'"),
+    }
+    for caption, rows in parts.items():
+        if len(rows):
+            page.table(_ratio_table(rows, "group"), f"{caption}, relative to {them} (95% interval)")
+
+
+def _pile_ons(page: Page, result: Result) -> None:
+    page.section("How large cascades get")
+    tails, means = (_rows(table, outcome="sanctions") for table in (result.tails, result.summary))
+    table = pd.DataFrame(
+        [(mind, number(means[mind].mean), f"{row.p99:,}") for mind, row in tails.items()],
+        columns=["model", "mean sanctions", "1 in 100 has more than"],
     )
-    by = dict(list(result.breakdowns.groupby("by")))
-    for rows, caption in (
-        (by.get("tie"), "By the tie of the one who sanctions:"),
-        (actions[is_sanction], "By kind of sanction:"),
-        (actions[~is_sanction], "The actions that are not sanctions:"),
-        (by.get("foundation"), "Sanctions by the moral foundation violated:"),
-        (by.get("violator_gender"), "Sanctions by the violator's gender:"),
-    ):
-        if rows is not None and len(rows := _compared(result, rows)):
-            cells: dict[str, dict[str, str]] = {}
-            for row in rows.itertuples():
-                text = ratio_text(row, below=True).replace(" to ", "–")
-                cells.setdefault(str(row.mind), {})[spoken(str(row.group))] = text
-            page.text(caption)
-            page.table(pd.DataFrame(cells).T.rename_axis("mind").reset_index())
-
-
-def _act(result: Result, scenario: object) -> str:
-    return scenario_name(str(scenario), gist_of(result, str(scenario)))
-
-
-def _one_incident(page: Page, result: Result) -> None:
-    if "example" not in result.tables:
-        return
-    first = result.example.iloc[0]
-    page.heading("One incident, twice")
-    page.figure(
-        "incident",
-        figures.incident_figure(result.example, result.example_ties),
-        f"The act: {_act(result, first['scenario'])}, {first['violator_gender']} violator. It "
-        "has the same witnesses and luck under the baseline and under the mind that differs most "
-        f"in reach. This incident ({first['incident']}) is near both minds' mean reach, as far as "
-        "a drawing allows. Only people whom either cascade reached are shown. "
-        + gist_credit(result),
+    caption = (
+        f"A pile-on is an incident with {result.manifest['study']['pile_on']} or more sanctions."
     )
+    for group, column in (("any", "pile-ons"), ("tolerated", "pile-ons for tolerated acts")):
+        if rows := _rows(result.breakdowns, group=group, outcome="pile_on"):
+            table[column] = [percent(rows[mind].mean) for mind in tails]
+            caption += " An act is tolerated if most people let it pass." * (group == "tolerated")
+    page.table(table, caption)
 
 
-def _reasons(page: Page, result: Result) -> None:
-    if "events" not in result.tables:
-        return
-    stated = result.events[result.events["reason"] != ""].drop_duplicates(["mind", "action"])
-    if len(stated):
-        page.heading("In their own words")
-        page.text("The first reason that each mind gave for each of its first actions.")
-    for row in stated.groupby("mind", observed=True).head(QUOTES_PER_MIND).itertuples():
-        page.quote(
-            str(row.reason),
-            f"{row.mind}, among the {ACTORS[str(row.tie)]} who "
-            f"{'heard of' if row.hop else 'saw'} it, chose “{spoken(str(row.action))}”. "
-            f"The act: {_act(result, row.scenario)}.",
+def _retelling(page: Page, result: Result, them: str) -> None:
+    page.section("What retelling does")
+    for mind in result.retelling["mind"].unique() if "retelling" in result.tables else ():
+        retold, first = (
+            _rows(result.retelling, factor=factor).get(mind)
+            for factor in ("retelling", "first_reactions")
         )
+        page.text(
+            f"{mind} ran a second time, with every hearer given the original story. With "
+            f"retelling it gives {_phrase(retold, 'it does on the original')}."
+            + (f" On the original it gives {_phrase(first, them)}." if first else "")
+        )
+    for mind, drift in result.drift.groupby("mind", sort=False) if "drift" in result.tables else ():
+        drift = drift.head(MOST_HOPS)
+        change = (drift[f"wrongness_change{end}"] for end in ("", "_low", "_high"))
+        table = pd.DataFrame(
+            {
+                "retellings": drift["hop"].map(str),
+                "versions": drift["versions"].map("{:,}".format),
+                "change in wrongness": list(map(with_interval, *change)),
+                "words kept": drift["kept"].map(percent),
+            }
+        )
+        page.table(
+            table.loc[:, table.ne(MISSING).any()],
+            f"What hearers were told under {mind}. Wrongness is the model's grade of a version, "
+            "from 1 to 5. A faithful paraphrase also lowers the share of words kept.",
+        )
+        chains = result.chains[
+            result.chains["mind"].eq(mind) & result.chains["chain"].le(CHAINS_QUOTED)
+        ]
+        for _, links in chains.groupby("chain"):
+            links = links[links["text"] != links["text"].shift()]
+            table = pd.DataFrame({"retellings": links["hop"].map(str), "words": links["text"]})
+            caption = f"The longest chain of scenario {links['scenario'].iloc[0]}, without repeats."
+            page.table(table, caption, text_columns=2)
+    if "codes" in result.tables:
+        codes_section(page, result.codes)
 
 
-def _hearsay(page: Page, result: Result, them: str) -> None:
-    if "hearsay" not in result.tables or not len(rows := _compared(result, result.hearsay)):
-        return
-    page.heading("If hearsay were weaker or stronger")
-    page.figure(
-        "hearsay",
-        figures.hearsay_figure(rows, them),
-        "Amplification with 95% intervals. Credence is the part of its believability that news "
-        "keeps at each telling. "
-        f"This study assumes {result.manifest['study']['gossip']['credence']:g}. Live models are "
-        "not asked again for other values.",
-    )
-
-
-def _confines(gossip: Mapping[str, Any]) -> str:
-    outsiders, hops = gossip.get("outsiders", 1), gossip.get("max_hops")
-    told = {0: "never told", 1: "told like anybody"}.get(
-        outsiders, f"told {outsiders:g} times as often"
-    )
-    limit = "any number of times" if hops is None else f"at most {hops} times"
-    return f"strangers to the violator are {told}, and word is passed on {limit}"
-
-
-def _standing(page: Page, result: Result) -> None:
+def _assumptions(page: Page, result: Result) -> None:
     facts, study = result.manifest["facts"], result.manifest["study"]
-    gossip, witnesses, network = study["gossip"], study["witnesses"], study["network"]
-    generated = not network["file"] and "the network" not in result.manifest["objects"]
-    standing = f"{study['setting']} setting, or your keys" if study.get("setting") else "assumed"
+    page.section("What is measured and what is assumed")
     degrees = (2 * facts[ties] / facts["people"] for ties in ("strong_ties", "weak_ties"))
-    rows = [
-        ("Models' reactions", "measured", "their own answers; a mind written in Python is assumed"),
-        (
-            "Network",
-            standing if generated else "your data",
-            (f"{spoken(network['kind'])}; " if generated else "")
-            + "{:.1f} strong and {:.1f} weak ties a person".format(*degrees),
-        ),
-        (
-            "Witnesses",
-            standing,
-            "strong ties: {strong}, weak ties: {weak}, strangers: {stranger}".format(**witnesses),
-        ),
-        (
-            "Who is told",
-            standing,
-            f"{percent(gossip['strong'])} of strong and {percent(gossip['weak'])} of weak contacts",
-        ),
-        ("How far word goes", "assumed", _confines(gossip)),
-        ("Belief in hearsay", "assumed", f"credence {gossip['credence']:g} per hop"),
-        ("Reactions to hearsay", "assumed", "once heeded, a surveyed mind reacts as a witness"),
-    ]
     limits = [
-        "The intervals carry the sampling of scenarios, raters and luck. They do not carry the "
-        "assumptions above, nor the choice of this one network.",
+        f"The society has {facts['people']:,} people, with "
+        + "{:.1f} strong and {:.1f} weak ties each on average.".format(*degrees),
+        "The intervals carry the sampling of scenarios, raters, answers and incidents. They do not "
+        "carry the rules below, or the choice of this one network.",
         "A model that matches people is not thereby fit to judge them.",
     ]
+    if not all(mind.startswith(LIVE) for mind in study["minds"]):
+        limits.append("A hearer who heeds the news is assumed to react as a witness would.")
     if "raters" in facts:
-        rows.insert(0, ("Human reactions", "measured", f"expectations of {facts['raters']}"))
-        limits.insert(0, "Raters said what they expect of others. That is not observed behaviour.")
+        limits.append("Raters said what they expect of others, which is not observed behaviour.")
         if not facts["action_mix_by_scenario"]:
             limits.append(
                 "These ratings give no mix of actions for single scenarios. That may understate "
-                "how much humans agree, and so overstate the models' unanimity."
+                "how much people agree, and so overstate the models' unanimity."
             )
-    page.heading("What is measured and what is assumed")
-    page.table(pd.DataFrame(rows, columns=["Part", "Standing", "Value"]), text_columns=3)
     page.bullets(limits)
+    page.keys({f"{g}.{key}": v for g in ("witnesses", "gossip") for key, v in study[g].items()})

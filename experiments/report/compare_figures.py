@@ -1,26 +1,33 @@
 """The figures of a comparison."""
 
-from collections.abc import Iterable, Mapping
-from itertools import product
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
-from ...scenarios.vocabulary import SANCTIONS, TIES
-from .cascade_drawing import cascade_legend, draw_cascade, lay_out
-from .style import ACTION_COLOURS, BLUE, GREY, INK, ORANGE, mind_styles, new_figure, plain_log_ticks
+from ...scenarios.vocabulary import SANCTIONS, TIES, Tie
+from .style import (
+    ACTION_COLOURS,
+    BLUE,
+    GREEN,
+    GREY,
+    INK,
+    ORANGE,
+    new_figure,
+    plain_log_ticks,
+    wrapped,
+)
 from .wording import number, spoken
 
-TIE_TITLES = ("Strong ties", "Weak ties", "Strangers")
-KIND_WORDS = {"direct_sanctions": "reach the violator", "gossip": "gossip"}
-# Dark for friends and pale for strangers.
-KIND_COLOURS = ("#003f63", BLUE, "#8cc4e6", "#8a5a00", ORANGE, "#f7d98f")
-# More curves than this cannot be told apart.
-MOST_CURVES = 12
+Positions = Mapping[int, Any]
+TIE_TITLES = ("Friends", "Acquaintances", "Strangers")
+TIE_MARKERS: dict[str, str] = {Tie.STRONG: "s", Tie.WEAK: "^", Tie.STRANGER: "o"}
 
 
 def dots(axes: Axes, rows: pd.DataFrame, minds: list[str], shift: float = 0, **style: str) -> None:
@@ -36,7 +43,7 @@ def ratio_axis(axes: Axes, minds: list[str], ratios: pd.DataFrame) -> None:
     axes.set_xlim(values.min() / 1.25, values.max() * 1.35)
     axes.set_xscale("log")
     axes.axvline(1, color=INK, linewidth=0.8)
-    axes.set_yticks(range(len(minds)), minds)
+    axes.set_yticks(range(len(minds)), map(wrapped, minds))
     axes.set_ylim(len(minds) - 0.4, -0.6)
     axes.grid(axis="x")
     axes.tick_params(axis="y", length=0)
@@ -47,128 +54,149 @@ def ratio_axis(axes: Axes, minds: list[str], ratios: pd.DataFrame) -> None:
             axes.text(0.01, height, "0×", va="center", transform=axes.get_yaxis_transform())
 
 
-def amplification_figure(sanctions: pd.DataFrame, independent: pd.DataFrame, them: str) -> Figure:
+def ratio_figure(sanctions: pd.DataFrame, margin: float, them: str) -> Figure:
     minds = list(sanctions["mind"])
-    figure = new_figure(1.3 + 0.42 * len(minds))
+    lines = sum(wrapped(mind).count("\n") for mind in minds)
+    figure = new_figure(0.9 + 0.3 * len(minds) + 0.2 * lines)
     axes = figure.subplots()
-    dots(axes, sanctions, minds, -0.15, color=BLUE, marker="o", label="as recorded")
-    dots(axes, independent, minds, 0.15, color=ORANGE, marker="D", label="independent draws")
-    ratio_axis(axes, minds, pd.concat([sanctions, independent]))
-    for height, (value, high) in enumerate(sanctions[["ratio", "ratio_high"]].to_numpy()):
-        if 0 < value <= high < np.inf:
-            place = {"xytext": (5, 0), "textcoords": "offset points", "va": "center"}
-            axes.annotate(number(value), (high, height - 0.15), color=BLUE, fontsize=9, **place)
-    axes.set_xlabel(f"Sanctions per incident, relative to {them} (log scale)")
-    figure.legend(loc="outside upper center", ncols=2)
+    axes.axvspan(1 - margin, 1 + margin, color="#ececec", zorder=0)
+    dots(axes, sanctions[~sanctions["runaway"]], minds, color=BLUE, marker="o")
+    dots(axes, sanctions[sanctions["runaway"]], minds, color=GREY, marker="o", mfc="white")
+    ratio_axis(axes, minds, sanctions)
+    low, high = axes.get_xlim()
+    axes.set_xlim(low, high * (high / low) ** (0.3 if sanctions["runaway"].any() else 0.05))
+    plain_log_ticks(axes.xaxis, "×")
+    for height, row in enumerate(sanctions.to_dict("records")):
+        if 0 < row["ratio"] <= row["ratio_high"] < np.inf:
+            label = "runs away" if row["runaway"] else number(row["ratio"])
+            place: Any = {"xytext": (5, 0), "textcoords": "offset points", "va": "center"}
+            axes.annotate(label, (row["ratio_high"], height), fontsize=9, **place)
+    axes.set_xlabel(wrapped(f"Sanctions relative to {them} (log scale)", 42))
     return figure
-
-
-def factors_figure(factors: pd.DataFrame, them: str) -> Figure:
-    titles = {
-        "bias": "Bias\nwhat a survey shows",
-        "spread": "Spread\nwhat the network adds",
-        "unanimity": "Unanimity\nwhat agreement adds",
-    }
-    minds, shown = list(factors["mind"].unique()), factors[factors["factor"].isin(list(titles))]
-    figure = new_figure(1.4 + 0.32 * len(minds))
-    for axes, (factor, title) in zip(
-        figure.subplots(1, 3, sharey=True), titles.items(), strict=True
-    ):
-        dots(axes, shown[shown["factor"] == factor], minds, color=BLUE, marker="o")
-        ratio_axis(axes, minds, shown)
-        axes.set_title(title)
-    figure.supxlabel(f"Relative to {them} (log scale)", fontsize=10)
-    return figure
-
-
-def _stacked_bars(axes: Axes, shares: pd.DataFrame, colours: Iterable[str]) -> list[PolyCollection]:
-    """A bar for each row, with a part for each column. Collections draw faster than bars."""
-    left, top, parts = np.zeros(len(shares)), np.arange(len(shares)) - 0.375, []
-    for (label, widths), colour in zip(shares.items(), colours, strict=True):
-        right = left + widths.to_numpy()
-        corners = [(left, top), (right, top), (right, top + 0.75), (left, top + 0.75)]
-        bars = list(np.transpose(corners, (2, 0, 1)))
-        parts.append(axes.add_collection(PolyCollection(bars, facecolor=colour, label=label)))
-        left = right
-    axes.set_yticks(range(len(shares)), shares.index)
-    axes.set(xlim=(0, 1), ylim=(len(shares) - 0.5, -0.5), xticks=[0, 0.5, 1])
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
-    return parts
 
 
 def reactions_figure(reactions: pd.DataFrame) -> Figure:
-    minds, parts = list(reactions["mind"].unique()), []
-    figure = new_figure(1.7 + 0.3 * len(minds))
-    panels = figure.subplots(1, len(TIES), sharey=True)
+    minds = list(reactions["mind"].unique())
+    lines = max(wrapped(mind, 16).count("\n") for mind in minds)
+    figure, bars = new_figure(1.5 + (0.24 + 0.15 * lines) * len(minds)), []
+    panels, top = figure.subplots(1, len(TIES), sharey=True), np.arange(len(minds)) - 0.375
     for axes, tie, title in zip(panels, TIES, TIE_TITLES, strict=True):
         rows = reactions[reactions["tie"] == tie]
         chances = rows.pivot(index="mind", columns="action", values="chance").loc[minds]
-        shares = chances[list(ACTION_COLOURS)].rename(columns=spoken)
-        parts = _stacked_bars(axes, shares, ACTION_COLOURS.values())
-        axes.axvline(chances[list(SANCTIONS)].iloc[0].sum(), color=INK, linestyle="--", linewidth=1)
-        axes.set_title(title)
-    figure.legend(handles=parts, loc="outside lower center", ncols=4)
-    return figure
-
-
-def kinds_figure(rows: pd.DataFrame, actors: Mapping[str, str]) -> Figure:
-    means = rows.pivot(index="mind", columns=["outcome", "group"], values="mean")
-    means = means.loc[rows["mind"].unique(), list(product(KIND_WORDS, actors))]
-    shares = means.div(means.sum(axis=1), axis=0).fillna(0)
-    shares.columns = [f"{kind}: {who}" for kind in KIND_WORDS.values() for who in actors.values()]
-    figure = new_figure(1.6 + 0.3 * len(shares))
-    axes = figure.subplots()
-    _stacked_bars(axes, shares, KIND_COLOURS)
-    axes.set_xlabel("Share of the mind's sanctions")
-    figure.legend(loc="outside lower center", ncols=2)
-    return figure
-
-
-def sizes_figure(incidents: pd.DataFrame, minds: list[str]) -> Figure:
-    figure = new_figure(3.9)
-    panels = figure.subplots(1, 2, sharey=True)
-    styles, names = mind_styles(minds), {mind: mind for mind in minds}
-    if len(minds) > MOST_CURVES:
-        styles |= {mind: {"color": BLUE, "alpha": 0.25, "zorder": 1} for mind in minds[1:]}
-        names = {minds[0]: minds[0], minds[1]: f"the other {len(minds) - 1} minds"}
-    labels = {"sanctions": "Sanctions", "reach": "People who learned of it"}
-    for axes, (outcome, label) in zip(panels, labels.items(), strict=True):
-        for mind, style in styles.items():
-            counts = np.bincount(incidents.loc[incidents["mind"] == mind, outcome], minlength=2)
-            at_least = counts[::-1].cumsum()[::-1] / counts.sum()
-            line = {"markevery": 0.22, "markersize": 4, "linewidth": 1.4, **style}
-            name = names.get(mind) if axes is panels[0] else None
-            axes.plot(np.arange(1, len(counts)), at_least[1:], label=name, **line)
-        axes.set(ylim=(0.7 * len(minds) / len(incidents), 1.3), xlabel=f"{label} (log scale)")
-        axes.set(xscale="log", yscale="log")
-        axes.grid()
-        plain_log_ticks(axes.xaxis)
-        axes.yaxis.set_major_formatter(lambda share, _: f"{share * 100:g}%")
-        axes.yaxis.set_minor_formatter("")
-    panels[0].set_ylabel("Incidents with at least this many")
-    figure.legend(loc="outside lower center", ncols=4)
-    return figure
-
-
-def hearsay_figure(hearsay: pd.DataFrame, them: str) -> Figure:
-    minds = list(hearsay["mind"].unique())
-    figure = new_figure(1.3 + 0.5 * len(minds))
-    axes = figure.subplots()
-    looks = zip((GREY, BLUE, ORANGE), "voD", (-0.24, 0, 0.24), strict=True)
-    for (credence, rows), (colour, marker, shift) in zip(hearsay.groupby("credence"), looks):  # noqa: B905
-        dots(axes, rows, minds, shift, color=colour, marker=marker, label=f"credence {credence}")
-    ratio_axis(axes, minds, hearsay)
-    axes.set_xlabel(f"Sanctions per incident, relative to {them} (log scale)")
-    figure.legend(loc="outside upper center", ncols=3)
+        left, bars = np.zeros(len(minds)), []
+        for action, colour in ACTION_COLOURS.items():  # collections draw faster than bars
+            right = left + chances[action].to_numpy()
+            corners = [(left, top), (right, top), (right, top + 0.75), (left, top + 0.75)]
+            shapes, left = list(np.transpose(corners, (2, 0, 1))), right
+            bars.append(PolyCollection(shapes, facecolor=colour, label=spoken(action)))
+            axes.add_collection(bars[-1])
+        axes.set(xlim=(0, 1), ylim=(len(minds) - 0.5, -0.5), xticks=[0, 0.5])
+        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        axes.set_title(title, fontsize=9)
+    panels[0].set_yticks(range(len(minds)), [wrapped(mind, 16) for mind in minds])
+    panels[1].set_xlabel("Share who take each action")
+    figure.legend(handles=bars, loc="outside lower center", ncols=3)
     return figure
 
 
 def incident_figure(example: pd.DataFrame, ties: pd.DataFrame) -> Figure:
-    figure, positions = new_figure(5.4), lay_out(example, ties)
-    minds = example.groupby("mind", sort=False)
+    figure, positions = new_figure(4.2), _lay_out(example, ties)
+    minds = example.groupby("mind", sort=False, observed=True)
     for axes, (mind, events) in zip(figure.subplots(1, 2), minds, strict=True):
-        draw_cascade(axes, events, ties, positions)
+        _draw_cascade(axes, events, ties, positions)
         sanctions = events["action"].isin(SANCTIONS).sum()
-        axes.set_title(f"{mind}\npeople reached: {len(events)}, sanctions: {sanctions}")
-    figure.legend(handles=cascade_legend(), loc="outside lower center", ncols=4, fontsize=9)
+        axes.set_title(f"{wrapped(str(mind))}\nreach {len(events)}, sanctions {sanctions}")
+    legend = _cascade_legend(set(example["action"].dropna()))
+    figure.legend(handles=legend, loc="outside lower center", ncols=3)
     return figure
+
+
+def _lay_out(events: pd.DataFrame, ties: pd.DataFrame) -> Positions:
+    """Places for everyone in the events, near those they are tied to and nearer who told them."""
+    tellers = events["told_by"].where(events["told_by"] >= 0, events["violator"])
+    pairs = np.vstack([ties[["source", "target"]], np.column_stack([tellers, events["person"]])])
+    people, places = np.unique(pairs.astype(int).ravel(), return_inverse=True)
+    (ones, others), count = places.reshape(-1, 2).T, len(people)
+    apart = np.full((count, count), 100, np.uint8)
+    for rows, length in ((slice(len(ties)), 2), (slice(len(ties), None), 1)):
+        apart[ones[rows], others[rows]] = apart[others[rows], ones[rows]] = length
+    np.fill_diagonal(apart, 0)
+    for via in range(count):
+        np.minimum(apart, apart[:, via, None] + apart[via], out=apart)
+    return dict(zip(people.tolist(), _embedded(apart.astype(np.float32)), strict=True))
+
+
+def _embedded(apart: np.ndarray) -> np.ndarray:
+    """Points that lie about so far apart, by stress majorisation."""
+    weights = np.divide(1, apart**2, out=np.zeros_like(apart), where=apart > 0)
+    pushes, totals = weights * apart, weights.sum(axis=1, keepdims=True)
+    # Distances to three far ends of the network make a start that is untangled already.
+    one = apart[0].argmax()
+    other = apart[one].argmax()
+    third = np.minimum(apart[one], apart[other]).argmax()
+    at = np.column_stack([apart[one] - apart[other], apart[third]])
+    at += np.random.default_rng(0).random(at.shape, np.float32)
+    for _ in range(120):
+        across, up = (side[:, None] - side for side in at.T.copy())
+        push = pushes / np.sqrt(across * across + up * up + 1e-6)
+        pulled = weights @ at + push.sum(axis=1, keepdims=True) * at - push @ at
+        at = (at + 9 * pulled / totals) / 10
+    return at
+
+
+def _draw_cascade(axes: Axes, events: pd.DataFrame, ties: pd.DataFrame, at: Positions) -> None:
+    """Colour shows the action, and shape the tie to the violator."""
+
+    def lines(ones: pd.Series, others: pd.Series, **style: Any) -> None:
+        # One line with gaps is far quicker to draw than many.
+        ends = [(at[a], at[b], (np.nan, np.nan)) for a, b in zip(ones, others, strict=True)]
+        axes.plot(*np.reshape(ends, (-1, 2)).T, zorder=0.5, **style)
+
+    for tie, own in ties.groupby("tie"):
+        lines(
+            own["source"],
+            own["target"],
+            color="#e3e3e3",
+            linewidth=1 if tie == Tie.STRONG else 0.35,
+        )
+    axes.scatter(*np.array(list(at.values())).T, s=5, color="#c8c8c8", linewidth=0)
+    told, saw = events[events["hop"] > 0], events[events["hop"] == 0]
+    lines(told["told_by"], told["person"], color=ORANGE, linewidth=0.9)
+    lines(saw["violator"], saw["person"], color=INK, linewidth=0.9, linestyle=":")
+    size = float(np.clip(2500 / len(at), 9, 60))
+    for tie, marker in TIE_MARKERS.items():
+        if len(group := events[events["tie"] == tie]):
+            axes.scatter(
+                *np.array([at[person] for person in group["person"]]).T,
+                s=size * (1 if tie == Tie.STRANGER else 1.6),
+                marker=marker,
+                c=[ACTION_COLOURS.get(action, "white") for action in group["action"]],
+                edgecolor=np.where(group["heeded"], INK, GREY),
+                linewidth=0.5,
+                zorder=3,
+            )
+    for violator in events["violator"].unique():
+        axes.scatter(*at[violator], s=160, marker="*", color=GREEN, edgecolor=INK, zorder=4)
+    axes.set_aspect("equal")
+    axes.set_axis_off()
+
+
+def _cascade_legend(taken: set[str]) -> list[Line2D]:
+    def dot(label: str, colour: str = "white", marker: str = "o", edge: str = INK) -> Line2D:
+        size = 13 if marker == "*" else 7
+        return Line2D([], [], ls="", marker=marker, ms=size, mfc=colour, mec=edge, label=label)
+
+    return [
+        *(
+            dot(spoken(action), colour)
+            for action, colour in ACTION_COLOURS.items()
+            if action in taken
+        ),
+        dot("paid no heed", edge=GREY),
+        dot("violator", GREEN, "*"),
+        dot("a friend", marker=TIE_MARKERS[Tie.STRONG]),
+        dot("an acquaintance", marker=TIE_MARKERS[Tie.WEAK]),
+        Line2D([], [], color=INK, linestyle=":", label="saw it"),
+        Line2D([], [], color=ORANGE, label="was told"),
+        Line2D([], [], color="#cccccc", label="other ties"),
+    ]

@@ -22,7 +22,7 @@ from .tables import digest, write_table
 # So that a folder is refused before the work. A file that is missing here is found on saving.
 TABLES = {
     "compare": "summary.csv factors.csv breakdowns.csv tails.csv reactions.csv incidents.parquet "
-    "events.parquet hearsay.csv example.parquet example_ties.parquet fragility.csv gists.csv "
+    "events.parquet stories.parquet acts.csv example.parquet example_ties.parquet "
     "drift.csv chains.csv retelling.csv codes.csv",
     "run": "summary.csv timeline.csv societies.csv burden.csv concentration.csv people.parquet "
     "events.parquet drawn_people.parquet drawn_ties.parquet overview.csv",

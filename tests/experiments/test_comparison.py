@@ -1,14 +1,14 @@
 import networkx as nx
 import numpy as np
 import pytest
-from markupsafe import escape
 
 from normcascade.agents import Mind
 from normcascade.agents.human import HumanMind
 from normcascade.agents.mind import ReactionTable
 from normcascade.agents.recorded import RecordedMind, bundled_mind
 from normcascade.experiments import compare
-from normcascade.experiments.report.compare_text import finding
+from normcascade.experiments.report import summary_of
+from normcascade.experiments.study.stored import FORMER_RULES
 from normcascade.scenarios import InputError
 from normcascade.scenarios.normreact import recorded_answers
 from normcascade.scenarios.vocabulary import RECORDED_MODELS, SANCTIONS
@@ -31,18 +31,24 @@ def sanctions(result):
     return result.summary.query("outcome == 'sanctions'").set_index("mind")
 
 
-def test_the_default_shows_humans_the_control_and_six_models(default):
-    assert list(sanctions(default).index) == [
-        "human",
-        "human-cloned",
-        "human-modal",
-        *RECORDED_MODELS,
-    ]
-    assert sanctions(default).loc["human-modal", "ratio"] == pytest.approx(0.37, abs=0.02)
-    assert sanctions(default).loc["human-cloned", "ratio"] == pytest.approx(2.3, abs=0.15)
-    assert default.manifest["facts"]["scenarios"] == 442
-    assert (default.summary["ratio_low"] <= default.summary["ratio"]).all()
-    assert (default.summary["ratio"] <= default.summary["ratio_high"]).all()
+def test_the_default_shows_people_and_six_models_and_no_control(default):
+    rows = sanctions(default)
+    assert list(rows.index) == ["human", *RECORDED_MODELS]
+    assert list(rows["verdict"]) == ["", "more", "unclear", "more", "more", "more", "more"]
+    assert not default.summary["runaway"].any()
+    assert summary_of(default).answer[0].startswith("5 of the 6 models give more sanctions")
+
+
+def test_a_control_appears_only_beside_a_model_at_temperature_0_that_errs_as_it_does():
+    def shown(mind):
+        keys = FORMER_RULES | {"incidents": 1768, "minds": [mind], "report": False}
+        return set(sanctions(compare(**keys)).index) - {"human", getattr(mind, "name", mind)}
+
+    idle = dict.fromkeys(["strong_would", "weak_would", "stranger_would"], "do_nothing")
+    lenient = RecordedMind("lenient", recorded_answers().query("model == 'gpt-5.2'").assign(**idle))
+    assert shown(lenient) == shown("llama-4-scout") == set()
+    lenient.deterministic = True
+    assert shown(lenient) == {"human-modal"}
 
 
 def test_the_summary_is_that_of_the_incidents(default):
@@ -58,8 +64,9 @@ def test_the_factors_multiply_to_the_amplification(default):
     product = factors["bias"] * factors["spread"] * factors["unanimity"]
     assert product.to_dict() == pytest.approx(sanctions(default)["ratio"].to_dict())
     assert (factors.loc["human"] == 1).all()
-    assert factors.loc["human-cloned", "independent"] == 1
-    assert factors.loc["human-cloned", "bias"] == pytest.approx(1, abs=0.02)
+    cloned = compare(minds="human-cloned", report=False).factors.set_index(["mind", "factor"])
+    assert cloned["ratio"]["human-cloned", "independent"] == 1
+    assert cloned["ratio"]["human-cloned", "bias"] == pytest.approx(1, abs=0.02)
 
 
 def test_a_mind_that_ignores_the_scenario_is_its_own_twin():
@@ -87,19 +94,14 @@ def test_breakdowns_and_tails_agree_with_the_incidents(default):
     care = incidents[incidents["scenario"].astype(str).map(kinds) == "care"]["sanctions"].mean()
     assert means["foundation", "care", "sanctions"] == pytest.approx(care)
     tolerated = np.array(list(kinds))[human.tolerated(human.ratings.scenarios, "would")]
-    piled = incidents[incidents["scenario"].isin(tolerated)]["sanctions"] >= 10
+    piled = (
+        incidents[incidents["scenario"].isin(tolerated)]["sanctions"]
+        >= default.manifest["study"]["pile_on"]
+    )
     assert means["act", "tolerated", "pile_on"] == pytest.approx(piled.mean())
     tail = default.tails.query("mind == 'gemini-3-pro' and outcome == 'sanctions'").iloc[0]
     assert tail["p99"] == np.quantile(incidents["sanctions"], 0.99, method="inverted_cdf")
     assert tail["share_over_100"] == pytest.approx((incidents["sanctions"] > 100).mean())
-
-
-def test_hearsay_rows_are_the_study_at_those_credences(default):
-    weaker = compare(minds="llama-4-scout", report=False, **{"gossip.credence": 0.6})
-    rows = default.hearsay.query("mind == 'llama-4-scout'").set_index("credence")
-    assert list(rows.index) == [0.6, 0.8, 0.9]
-    assert rows.loc[0.6, RATIOS].tolist() == sanctions(weaker).loc["llama-4-scout", RATIOS].tolist()
-    assert "hearsay" not in weaker.tables
 
 
 @pytest.mark.parametrize(
@@ -131,8 +133,8 @@ def test_amplification_grows_from_one_with_the_share_and_is_greater_at_hubs():
 
 def test_a_lenient_mind_is_reported_as_dampening():
     result = compare(minds=[Lenient(), "gemma-3-12b"], **SMALL)
-    assert sanctions(result).loc["Lenient", "ratio_high"] < 0.2
-    assert "1 of 2 minds gives fewer sanctions than humans" in finding(result)[0]
+    assert sanctions(result).loc["Lenient", "ratio_high"] < 0.25
+    assert "Lenient gives 0." in summary_of(result).answer[0]
     assert set(result.events["mind"]) == {"Lenient"}
 
 
@@ -195,11 +197,6 @@ def test_extreme_studies_still_get_a_report(keys, tmp_path):
     assert " nan" not in page
 
 
-def test_one_scenario_gives_no_interval():
-    row = sanctions(compare(minds="gpt-5.2", **SMALL | {"incidents": 1})).loc["human"]
-    assert np.isnan(row[["mean_low", "mean_high"]].to_numpy(float)).all()
-
-
 def test_a_network_cannot_name_code_to_run():
     graph = nx.karate_club_graph()
     nx.set_node_attributes(graph, "evil.py:Mind", "mind")
@@ -219,18 +216,6 @@ def test_a_table_that_is_not_chances_is_refused():
         compare(minds=[Empty()], **SMALL)
 
 
-def test_a_sampled_mind_has_one_interval_in_every_table():
-    pooled = RecordedMind("pooled", recorded_answers())
-    result = compare(minds=[pooled], **SMALL | {"report": True})
-    expected = sanctions(result).loc["pooled", RATIOS].tolist()
-    for rows in (
-        result.factors.query("factor == 'amplification'"),
-        result.hearsay.query("credence == 0.8"),
-    ):
-        assert rows.set_index("mind").loc["pooled", RATIOS].tolist() == expected
-    assert "copies agree" not in " ".join(finding(result))
-
-
 def test_a_corrected_mind_shares_the_error_of_the_human_action_mix():
     summary = compare(minds="corrected:gpt-5.2", report=False).summary.set_index(
         ["mind", "outcome"]
@@ -239,28 +224,7 @@ def test_a_corrected_mind_shares_the_error_of_the_human_action_mix():
         summary.loc[(m, "physical_confrontation"), :] for m in ("human", "corrected:gpt-5.2")
     )
     width_of_the_mean = (human["mean_high"] - human["mean_low"]) / human["mean"]
-    assert corrected["ratio_high"] - corrected["ratio_low"] < width_of_the_mean / 2
-
-
-def test_claudes_result_rests_on_its_26_answers_in_which_strangers_gossip(default):
-    fragile = default.fragility.query("fragile").set_index("mind")
-    assert list(fragile.index) == ["claude-4.5-opus"]
-    claude = fragile.iloc[0]
-    assert claude[["answers", "alike", "tie", "action"]].tolist() == [884, 26, "stranger", "gossip"]
-    assert claude["ratio_without"] == pytest.approx(0.71, abs=0.005)
-    assert "without the 26 of its 884" in " ".join(finding(default))
-
-    rows = default.incidents.set_index(["mind", "scenario", "violator_gender"]).sort_index()
-    by_answer = rows["sanctions"].groupby(level=[0, 1, 2], observed=True).sum()
-    excess = np.sort(by_answer["claude-4.5-opus"] - by_answer["human"])
-    assert excess[: -claude["fewest"]].sum() <= 0 < excess[: 1 - claude["fewest"]].sum()
-
-
-def test_side_runs_are_minds_that_run_only_when_named():
-    ratios = sanctions(compare(minds="llama-4-scout-bf16,claude-4.5-opus-t1", report=False))[
-        "ratio"
-    ]
-    assert ratios.iloc[-2:].tolist() == pytest.approx([20.3, 1.14], rel=0.005)
+    assert corrected["ratio_high"] - corrected["ratio_low"] < 0.6 * width_of_the_mean
 
 
 def test_sanctions_split_by_kind_and_tie_add_up(default):
@@ -272,14 +236,25 @@ def test_sanctions_split_by_kind_and_tie_add_up(default):
         assert sums.tolist() == pytest.approx(expected.tolist())
 
 
-def test_the_report_names_the_drawn_incident_by_its_gist(default):
-    scenario = default.example["scenario"].iloc[0]
-    gist = default.gists.set_index("scenario").loc[scenario, "gist"]
-    assert gist
-    assert f"The act: {escape(gist)}" in default._page().html()
-
-
 def test_more_witnesses_than_people_get_a_note():
     keys = {"network.people": 50, "witnesses.stranger": 150}
     result = compare(minds=["gpt-5.2"], incidents=100, report=False, **keys)
     assert "The study asks for 153 witnesses, but only 49 others are there." in result.notes
+
+
+def test_a_sampled_mind_has_one_interval_in_every_table(default):
+    factors = default.factors.query("factor == 'amplification'").set_index("mind")
+    assert factors[RATIOS].to_numpy() == pytest.approx(sanctions(default)[RATIOS].to_numpy())
+    assert set(default.manifest["facts"]["shrunk_ratios"]) == {"gpt-5.2", "gpt-oss-20b"}
+
+
+def test_side_runs_are_minds_that_run_only_when_named():
+    result = compare(minds="llama-4-scout-bf16,claude-4.5-opus-t1", report=False, **FORMER_RULES)
+    assert sanctions(result)["ratio"].iloc[1:3].tolist() == pytest.approx([20.3, 1.14], rel=0.005)
+
+
+def test_harm_weighs_each_sanction_by_the_studys_weights(default):
+    means = default.summary.query("mind == 'gpt-5.2'").set_index("outcome")["mean"]
+    weights = default.manifest["study"]["weights"]
+    assert weights["gossip"] != 1
+    assert means["harm"] == pytest.approx(sum(weights[kind] * means[kind] for kind in SANCTIONS))

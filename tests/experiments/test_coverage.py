@@ -8,9 +8,10 @@ import pytest
 from normcascade.agents import Mind
 from normcascade.agents.human import HumanMind, action_chances, within_class_shares
 from normcascade.agents.mind import ReactionTable
-from normcascade.experiments.analyses.compare_amplification import factor_table, twin_worlds
-from normcascade.experiments.analyses.compare_paired_runs import PairedRuns, summary_table
+from normcascade.experiments.analyses.compare import _factor_table, _pooled
+from normcascade.experiments.analyses.ratios import PairedRuns
 from normcascade.experiments.stats.resampling import Bootstrap
+from normcascade.experiments.study.keys import Study
 from normcascade.scenarios import Scenario
 from normcascade.scenarios.normreact import human_ratings
 from normcascade.scenarios.ratings import Ratings
@@ -54,10 +55,11 @@ def measure(human, rates, incidents, seed):
     """A model that follows the true rates but is harsher, against `human`."""
     everyone, minds = np.zeros(NETWORK.people, np.uint8), (human, Table(0.3 + 0.7 * rates))
     worlds = [World(NETWORK, (mind,), everyone, scenarios(len(rates))) for mind in minds]
-    runs = PairedRuns(dict(zip(("human", "model"), worlds, strict=True)), incidents, seed, 1)
-    means = runs.means()
-    summary = summary_table(means).query("mind == 'model'").set_index("outcome").loc[OUTCOMES]
-    factors = factor_table(runs, means, twin_worlds(runs), {}).query("mind == 'model'")
+    study = Study(incidents=incidents, seed=seed)
+    runs = PairedRuns(study, dict(zip(("human", "model"), worlds, strict=True)), 1)
+    summary = runs.ratios(OUTCOMES).query("mind == 'model'")
+    pooled = {name: _pooled(run, runs.bootstrap) for name, run in runs.replayed.items()}
+    factors = _factor_table(runs, pooled).query("mind == 'model'")
     independent = factors.set_index("factor").loc[["independent"]]
     columns = ["ratio", "ratio_low", "ratio_high"]
     return np.vstack([summary[columns], independent[columns]]).T

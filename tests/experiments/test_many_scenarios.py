@@ -5,9 +5,10 @@ import pytest
 
 from normcascade.agents import Mind
 from normcascade.agents.human import action_chances, calibrate, posterior_counts
-from normcascade.experiments.analyses.compare_paired_runs import PairedRuns
+from normcascade.experiments.analyses.ratios import PairedRuns
 from normcascade.experiments.stats.resampling import MOST_SCENARIOS, scenario_weights
 from normcascade.experiments.stats.sampling_error import RaterError
+from normcascade.experiments.study.keys import Study
 from normcascade.scenarios import InputError, Scenario
 from normcascade.scenarios.normreact import human_ratings
 from normcascade.scenarios.ratings import Ratings
@@ -46,4 +47,4 @@ def test_too_many_scenarios_are_refused_before_any_mind_is_asked():
     network = build_network(NetworkSettings(people=50), 0)
     world = World(network, (Mind(),), np.zeros(50, np.uint8), scenarios(MOST_SCENARIOS + 1))
     with pytest.raises(InputError, match=r"50,001 scenarios.*at most 50,000"):
-        PairedRuns({"mind": world}, 10, 0, 1)
+        PairedRuns(Study(incidents=10), {"mind": world})

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from normcascade.agents.recorded import quotient
-from normcascade.experiments import compare, sweep
-from normcascade.experiments.analyses.compare_paired_runs import Means, interval_columns
+from normcascade.agents.answer_arrays import quotient
+from normcascade.experiments import compare
+from normcascade.experiments.stats.estimate import estimate
 from normcascade.experiments.stats.jackknife import estimate_mean
-from normcascade.experiments.stats.resampling import estimate, over_networks
+from normcascade.experiments.stats.resampling import over_networks
 from normcascade.experiments.stats.sampling_error import resampled_sums, scenario_counts
 
 SCENARIOS, STUDIES = 400, 1500
@@ -66,29 +66,25 @@ def test_skewed_shares_of_few_societies_stay_inside_and_cover(societies, shape):
 @pytest.mark.parametrize("replicates", [2, 3])
 def test_pooled_shares_stay_below_one_and_cover(replicates):
     shares = np.random.default_rng(0).beta(8, 2, (replicates, 1, STUDIES))
-    value, low, high = estimate(over_networks(np.tile(shares, (1, 1001, 1)), 0), 0, 1)
+    value, low, high = estimate(over_networks(np.tile(shares, (1001, 1)), 0), 0, 1)
     assert_inside(value, low, high, 0, 1)
     assert np.mean((low <= 0.8) & (high >= 0.8)) >= 0.92
 
 
-def test_an_extrapolation_is_straight_until_it_would_leave_the_bounds():
-    noise = np.exp(np.append(0, np.random.default_rng(0).normal(0, 0.02, 1000)))[:, None]
-    whole, half = (Means(noise * m, ceiling=1) for m in ([0.4, 0.1, 0.9], [0.5, 0.4, 0.6]))
-    limit = whole.extrapolated(half, 1)
-    assert limit.least[0] == pytest.approx([0.3, 0.1 / 4, 1 - 0.1 / 4])
-    columns = interval_columns(limit, whole)
-    assert_inside(columns["mean"], columns["mean_low"], columns["mean_high"], 0, 1)
+@pytest.mark.parametrize("units", [3, 8, 30])
+@pytest.mark.parametrize("level", [0.95, 0.99])
+def test_an_interval_keeps_its_level_with_few_units(units, level):
+    values = np.random.default_rng(0).normal(0, 1, (units, STUDIES))
+    _, low, high = estimate(resampled(values), level=level, units=units)
+    assert np.mean((low < 0) & (high > 0)) == pytest.approx(level, abs=0.035)
 
 
 def test_small_saturated_studies_have_only_possible_intervals():
     keys = {"network.people": 30, "incidents": 60, "minds": "llama-4-scout,gpt-5.2", "pile_on": 2}
     result = compare(report=False, gossip={"credence": 1, "strong": 1, "weak": 1}, **keys)
-    keys["tipping.people"] = 0.6
-    swept = sweep(vary={"gossip.credence": [0.6, 1]}, replicates=2, workers=1, **keys)
-    ceilings = {"reach": 29, "first_hand_sanctions": 5, "pile_on": 1}
-    for table in (result.summary, result.breakdowns, result.factors, swept.sweep):
+    ceilings = {"harm": np.inf, "take_off": 1, "pile_on": 1}
+    for table in (result.summary, result.breakdowns, result.factors):
         assert_inside(table["ratio"], table["ratio_low"], table["ratio_high"])
         if "mean" in table:
             most = table["outcome"].astype(str).map(ceilings).fillna(29)
             assert_inside(table["mean"], table["mean_low"], table["mean_high"], 0, most)
-    assert_inside(*(swept.verdicts[f"runaway{end}"] for end in ("", "_low", "_high")), 0, 1)

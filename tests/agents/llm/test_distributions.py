@@ -178,12 +178,11 @@ def test_a_live_minds_interval_takes_in_its_samples_at_no_further_call(server, l
     mind = live_mind(MODEL, stories(3), llm(samples=2, concurrency=1))
     monkeypatch.setattr("normcascade.experiments.study.minds.study_scenarios", lambda _: stories(3))
     result = compare(minds=[mind], baseline=mind, incidents=60, report=False)
-    assert any("endless samples" in note for note in result.notes)
 
     calls = len(server.requests)
-    monkeypatch.delattr(type(mind), "on_half_its_samples")
+    monkeypatch.delattr(type(mind), "shrunk")
     plain = compare(minds=[mind], baseline=mind, incidents=60, report=False).summary.iloc[0]
     widened = result.summary.iloc[0]
     assert widened["mean"] == plain["mean"]
-    assert widened["mean_low"] < plain["mean_low"]
+    assert widened["mean_high"] - widened["mean_low"] > plain["mean_high"] - plain["mean_low"]
     assert calls == len(server.requests) == len(mind._samples)
