@@ -22,8 +22,7 @@ from normcascade.experiments.analyses.ratios import estimate_ratios
 from normcascade.experiments.study.minds import make_minds, read_request
 from normcascade.scenarios.answers import as_answers
 from normcascade.scenarios.normreact import recorded_answers
-from normcascade.scenarios.scenario import Scenario
-from normcascade.scenarios.vocabulary import ACTIONS, GENDERS, TIES, Framing
+from normcascade.scenarios.vocabulary import ACTIONS, GENDERS, TIES, Framing, Scenario
 
 SETTINGS = ("workplace", "village", "online")
 HUMAN = HumanMind()

@@ -8,10 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ...agents.answer_arrays import Floats, quotient
 from ...agents.human import CONTROLS, MODAL, HumanMind, ModalMind
 from ...agents.mind import Mind, ReactionTable
-from ...agents.recorded import RecordedMind
+from ...agents.recorded import Floats, RecordedMind, quotient
 from ...scenarios.vocabulary import ACTIONS, GENDERS, SANCTIONS, TIES, Action
 from ...sim.engine.run import incident_table
 from ...sim.engine.world import World

@@ -9,13 +9,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from ...agents.answer_arrays import quotient
 from ...agents.human import CONTROLS
 from ...agents.mind import Mind
-from ...agents.mind_names import is_surveyed
-from ...scenarios.scenario import Scenario
+from ...agents.names import is_surveyed
+from ...agents.recorded import quotient
 from ...scenarios.scenario_sets import with_texts
-from ...scenarios.vocabulary import GENDERS, Gender
+from ...scenarios.vocabulary import GENDERS, Gender, Scenario
 from ...sim.engine.run import run_incidents
 from ...sim.engine.world import World
 from ...sim.network import Network
@@ -28,7 +27,7 @@ if TYPE_CHECKING:
     from ...agents.llm.minds import LiveMind
 
 # A drawing of more people than this shows nothing.
-MOST_DRAWN = 400
+MOST_DRAWN = 300
 CHAINS_KEPT = 5
 _FILLERS = (
     "the and for his her him she they their them was were has had that this with from who not"
@@ -79,15 +78,16 @@ def story_tables(runs: PairedRuns, stories: Iterable[int], drawn: bool) -> dict[
         events = asked | replayed
         example = by_mind({n: events[n][events[n]["incident"] == typical] for n in pair})
         people = np.union1d(example["person"], example["violator"]).tolist()
-        if 0 < len(people) <= 2 * MOST_DRAWN:
+        if people:
             tables["example.parquet"] = example
+        if 0 < len(people) <= MOST_DRAWN:
             tables["example_ties.parquet"] = _ties_among(set(people), first.network)
     return tables
 
 
 def _typical(runs: PairedRuns) -> tuple[list[str], int | None]:
-    """The baseline, the mind that differs most in reach, and the incident whose reach under both
-    is nearest their means. A mind that gives its own words comes before any other."""
+    """The baseline, the mind that differs most in reach, and the incident whose reach and sanctions
+    under both are nearest their means. A mind that gives its own words comes first."""
     if len(complete := runs.complete()) < 2:
         return [], None
     reach = {name: runs.replayed[name].counts()["reach"] + 1.0 for name in complete}
@@ -97,7 +97,8 @@ def _typical(runs: PairedRuns) -> tuple[list[str], int | None]:
         return any(map(is_live, runs.worlds[name].minds)), name not in CONTROLS, apart
 
     pair = [runs.baseline, max(complete[1:], key=interest)]
-    distance = sum(np.log(reach[n] / min(reach[n].mean(), MOST_DRAWN)) ** 2 for n in pair)
+    sizes = [runs.replayed[n].counts()[o] + 1.0 for n in pair for o in ("reach", "sanctions")]
+    distance = sum(np.log(size / size.mean()) ** 2 for size in sizes)
     return pair, int(np.argmin(distance))
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from ...agents.human import CONTROLS, HUMAN, MODAL
-from ...agents.mind_names import CORRECTED, LIVE
+from ...agents.names import CORRECTED, LIVE
 from ...scenarios.vocabulary import RECORDED_MODELS, SANCTIONS
 from ..results.result import Result
 from ..results.transcript import story
@@ -207,13 +207,6 @@ def build(result: Result) -> Page:
             "are on the left. Only gossip carries a cascade on.",
         )
     if "example" in result.tables:
-        page.section("One cascade, told in full")
-        page.figure(
-            "incident",
-            figures.incident_figure(result.example, result.example_ties),
-            "The same incident with the same witnesses, in two societies. It was chosen because "
-            "its reach is typical of both, as far as a drawing allows.",
-        )
         _stories(page, result)
     if len(sanctions) and len(result.factors):
         _causes(page, result, them)
@@ -226,6 +219,16 @@ def build(result: Result) -> Page:
 
 
 def _stories(page: Page, result: Result) -> None:
+    from .compare_figures import incident_figure
+
+    page.section("One cascade, told in full")
+    page.text(
+        "This is one incident with the same witnesses in two societies. It was chosen because its "
+        "reach and its sanctions are nearest the average in both."
+    )
+    if "example_ties" in result.tables:
+        figure = incident_figure(result.example, result.example_ties)
+        page.figure("incident", figure, "Everybody whom either cascade reached.")
     for mind, events in reversed(list(result.example.groupby("mind", observed=True, sort=False))):
         act, *people, total = story(result, events)
         page.text(f"Under {mind}. {act} {total}")

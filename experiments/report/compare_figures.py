@@ -30,47 +30,38 @@ TIE_TITLES = ("Friends", "Acquaintances", "Strangers")
 TIE_MARKERS: dict[str, str] = {Tie.STRONG: "s", Tie.WEAK: "^", Tie.STRANGER: "o"}
 
 
-def dots(axes: Axes, rows: pd.DataFrame, minds: list[str], shift: float = 0, **style: str) -> None:
-    """Ratios with their intervals, one line a mind."""
-    heights = np.array([minds.index(mind) for mind in rows["mind"]]) + shift
-    axes.hlines(heights, rows["ratio_low"], rows["ratio_high"], color=style["color"], linewidth=1.8)
-    axes.plot(rows["ratio"], heights, linestyle="", markersize=5.5, **style)  # pyright: ignore[reportArgumentType]
-
-
-def ratio_axis(axes: Axes, minds: list[str], ratios: pd.DataFrame) -> None:
-    values = ratios[["ratio", "ratio_low", "ratio_high"]].to_numpy(float).ravel()
-    values = np.append(values[np.isfinite(values) & (values > 0)], 1)
-    axes.set_xlim(values.min() / 1.25, values.max() * 1.35)
-    axes.set_xscale("log")
+def ratio_figure(sanctions: pd.DataFrame, margin: float, them: str) -> Figure:
+    names = [wrapped(mind) for mind in sanctions["mind"]]
+    figure = new_figure(0.9 + (0.3 + 0.15 * max(name.count("\n") for name in names)) * len(names))
+    axes = figure.subplots()
+    axes.axvspan(1 - margin, 1 + margin, color="#ececec", zorder=0)
     axes.axvline(1, color=INK, linewidth=0.8)
-    axes.set_yticks(range(len(minds)), map(wrapped, minds))
-    axes.set_ylim(len(minds) - 0.4, -0.6)
-    axes.grid(axis="x")
+    values = sanctions[["ratio", "ratio_low", "ratio_high"]].to_numpy(float).ravel()
+    values = np.append(values[np.isfinite(values) & (values > 0)], [1 / 1.2, 1.2])
+    low, high = values.min(), values.max()
+    room = (high / low) ** (0.4 if sanctions["runaway"].any() else 0.17)  # for the labels
+    for height, row in enumerate(sanctions.to_dict("records")):
+        colour, face = (GREY, "white") if row["runaway"] else (BLUE, BLUE)
+        ends = np.clip([row["ratio_low"], row["ratio_high"]], low / room, high * room)
+        axes.plot(ends, [height] * 2, color=colour, linewidth=1.8)
+        axes.plot(row["ratio"] or np.nan, height, "o", color=colour, mfc=face, markersize=5.5)
+        # A label stands on the side away from 1, or beside 1 if the ratio has no place to stand.
+        sized = 0 < row["ratio_low"] <= row["ratio_high"] < np.inf
+        left = sized and row["ratio"] < 1
+        axes.annotate(
+            "runs away" if row["runaway"] else number(row["ratio"]),
+            (ends[0 if left else 1] if sized else 1 + margin, height),
+            (-5 if left else 5, 0),
+            textcoords="offset points",
+            ha="right" if left else "left",
+            va="center",
+            fontsize=9,
+        )
+    axes.set(xscale="log", xlim=(low / room, high * room), ylim=(len(names) - 0.4, -0.6))
+    axes.set_yticks(range(len(names)), names)
     axes.tick_params(axis="y", length=0)
     axes.spines["left"].set_visible(False)
     plain_log_ticks(axes.xaxis, "×")
-    for height, mind in enumerate(minds):
-        if (ratios.loc[ratios["mind"] == mind, "ratio"] == 0).all():
-            axes.text(0.01, height, "0×", va="center", transform=axes.get_yaxis_transform())
-
-
-def ratio_figure(sanctions: pd.DataFrame, margin: float, them: str) -> Figure:
-    minds = list(sanctions["mind"])
-    lines = sum(wrapped(mind).count("\n") for mind in minds)
-    figure = new_figure(0.9 + 0.3 * len(minds) + 0.2 * lines)
-    axes = figure.subplots()
-    axes.axvspan(1 - margin, 1 + margin, color="#ececec", zorder=0)
-    dots(axes, sanctions[~sanctions["runaway"]], minds, color=BLUE, marker="o")
-    dots(axes, sanctions[sanctions["runaway"]], minds, color=GREY, marker="o", mfc="white")
-    ratio_axis(axes, minds, sanctions)
-    low, high = axes.get_xlim()
-    axes.set_xlim(low, high * (high / low) ** (0.3 if sanctions["runaway"].any() else 0.05))
-    plain_log_ticks(axes.xaxis, "×")
-    for height, row in enumerate(sanctions.to_dict("records")):
-        if 0 < row["ratio"] <= row["ratio_high"] < np.inf:
-            label = "runs away" if row["runaway"] else number(row["ratio"])
-            place: Any = {"xytext": (5, 0), "textcoords": "offset points", "va": "center"}
-            axes.annotate(label, (row["ratio_high"], height), fontsize=9, **place)
     axes.set_xlabel(wrapped(f"Sanctions relative to {them} (log scale)", 42))
     return figure
 
@@ -177,6 +168,7 @@ def _draw_cascade(axes: Axes, events: pd.DataFrame, ties: pd.DataFrame, at: Posi
             )
     for violator in events["violator"].unique():
         axes.scatter(*at[violator], s=160, marker="*", color=GREEN, edgecolor=INK, zorder=4)
+    axes.margins(0.1)
     axes.set_aspect("equal")
     axes.set_axis_off()
 

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from ...agents.human import CONTROLS
-from ...agents.mind_names import LIVE, SURVEYED
+from ...agents.names import LIVE, SURVEYED
 from ...scenarios.errors import InputError, listing, unknown_name
 from ...scenarios.vocabulary import SANCTIONS, Action, Tie
 from .result import Result

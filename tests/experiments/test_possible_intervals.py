@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from normcascade.agents.answer_arrays import quotient
+from normcascade.agents.recorded import quotient
 from normcascade.experiments import compare
 from normcascade.experiments.stats.estimate import estimate
 from normcascade.experiments.stats.jackknife import estimate_mean
