@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import ParamSpec
 
 from ..scenarios.errors import InputError
-from .analyses.audit import audit as _audit
 from .analyses.compare import compare as _compare
 from .analyses.fit import fit as _fit
+from .analyses.own_model import audit as _audit
 from .analyses.policies import policies as _policies
 from .analyses.run import run as _run
 from .analyses.sweep import sweep as _sweep

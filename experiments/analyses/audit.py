@@ -12,6 +12,7 @@ import pandas as pd
 
 from ...agents.corrected import CorrectedMind
 from ...agents.human import CONTROLS, HUMAN, HumanMind
+from ...agents.llm.budget import CostEstimate
 from ...agents.mind import Mind
 from ...agents.names import CORRECTED, LISTED, is_surveyed
 from ...agents.recorded import Floats
@@ -34,6 +35,7 @@ from ..study.minds import (
     StudyMinds,
     StudyRequest,
     StudySource,
+    expected_costs,
     is_live,
     make_minds,
     read_request,
@@ -64,23 +66,6 @@ class AuditPlan:
     requests: dict[str, StudyRequest]
     """By setting. They differ in their societies alone, so one set of minds serves them all."""
     manifest: dict[str, Any]
-
-
-def audit(
-    study: StudySource = None,
-    /,
-    *,
-    workers: int | None = None,
-    scheduler: str | None = None,
-    **keys: Any,
-) -> Result:
-    """Judge how far each mind is from people and what would overturn that, and correct it.
-
-    The arguments are those of `compare`. The three bundled settings are covered, unless `setting`,
-    a network, or any network, witness or gossip key describes one society.
-    """
-    keys.pop("report", None)
-    return run_audit(read_plan(study, keys), workers, scheduler)
 
 
 def read_plan(source: StudySource, keys: dict[str, Any]) -> AuditPlan:
@@ -118,6 +103,12 @@ def audit_costs(plan: AuditPlan) -> str:
         f"The audit covers: {', '.join(plan.requests)}. Varying the assumptions calls no model.\n"
         + study_costs(request.study, incidents)
     )
+
+
+def expected_asking(plan: AuditPlan) -> dict[str, CostEstimate]:
+    """By model, what the minds would take. Their files and the societies are checked."""
+    networks = {setting: request.network() for setting, request in plan.requests.items()}
+    return expected_costs(*_dearest(plan.requests, networks))
 
 
 def _dearest(

@@ -69,7 +69,7 @@ class Surrogate(Mind):
 def as_recorded(mind: Mind, scenarios: Sequence[Scenario], framing: Framing) -> RecordedMind:
     """What a correction is fitted to: survey answers, or else a table as stated chances."""
     if isinstance(mind, RecordedMind):
-        return mind
+        return getattr(mind, "survey", mind)
     met = [own for own in scenarios if mind.covers(own, framing)]
     table = mind.table(met, framing)
     assert table

@@ -9,8 +9,9 @@ import pandas as pd
 
 from ...scenarios.vocabulary import RECORDED_MODELS, TIES
 from ..results.result import Result
+from . import own_model
 from .page import Page
-from .summary import STUDY, Step, Summary
+from .summary import STUDY, Saved, Step, Summary
 from .wording import MISSING, least_to_most, listing, number, ratio_range, spoken, with_interval
 
 if TYPE_CHECKING:
@@ -85,6 +86,7 @@ def summary(result: Result) -> Summary:
     answer = [_verdicts(audit, mind) for mind in leading[:MOST_LINES]]
     answer += [f"The table has {len(leading) - MOST_LINES} more."] * (len(leading) > MOST_LINES)
     answer += filter(None, _details(audit, leading[0]) if len(leading) == 1 else [_tally(audit)])
+    answer += own_model.sentences(result)
     running = {row.setting for mind in audit.minds for row in audit.sanctions(mind) if row.runaway}
 
     def cell(mind: str, setting: str) -> str:
@@ -99,14 +101,14 @@ def summary(result: Result) -> Summary:
         answer,
         audit.by_setting(cell, baseline=True),
         f"Sanctions for one wrongdoing, gossip included, relative to {them} (95% interval)",
-        list(_steps(audit)),
+        [*_steps(audit), *own_model.steps(result)],
         f"Each model's sanctions were divided by the baseline's on the same incidents, "
         f"{listing([PLACES.get(own, 'in one society') for own in audit.settings])}. A model was "
         f"said to differ if the 95% interval lay wholly beyond {audit.margin:.0%} either side of "
         "1, and to be the same if it lay wholly within. Each verdict was tested again with "
         f"sanctions weighted by harm, with answers on what people {audit.other} do where there "
         "were any, and at the ends of the assumptions' ranges that a mean-field formula found "
-        "least favourable to it.",
+        f"least favourable to it. {' '.join(own_model.methods(result))}".strip(),
     )
 
 
@@ -206,6 +208,8 @@ def _steps(audit: Audit) -> Iterator[Step]:
         yield Step("No correction is needed for the number of sanctions.")
     elif helps.get(mind) and mind in RECORDED_MODELS and mind in named:
         yield Step("To use a corrected model", "compare", STUDY, "--minds", f"corrected:{mind}")
+    elif helps.get(mind) and (file := audit.facts.get("corrected", {}).get(mind)):
+        yield Step("To use the corrected model", "compare", STUDY, "--minds", Saved(file))
     elif helps.get(mind):
         yield Step("Simulate with the corrected chances in chances.csv, not with the model's own.")
     elif mind in helps:
@@ -225,6 +229,7 @@ def build(result: Result) -> Page:
         f"Lines are 95% intervals, and the grey band is within {audit.margin:.0%} of {audit.them}. "
         + running * any(row.runaway for mind in audit.minds for row in audit.sanctions(mind)),
     )
+    own_model.add_section(page, result)
     for section in (_robustness, _causes, _outcomes, _strays, _corrections, _assumptions):
         section(page, audit)
     return page

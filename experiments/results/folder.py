@@ -39,7 +39,8 @@ TABLES = {
     "coverage.csv actions.csv distributions.csv emotions.csv regulation.csv unavailable.csv "
     "corrections.csv",
     "audit": "audit.csv findings.csv chances.csv conditions.csv corrections.csv ranges.csv "
-    "assumptions.csv fragility.csv strays.csv side_runs.csv codes.csv causes.csv",
+    "assumptions.csv fragility.csv strays.csv side_runs.csv codes.csv causes.csv "
+    "corrected.csv answers.csv agent_answers.csv failures.csv gaps.csv",
 }
 METHODS, LATEX, STUDY_FILE = "methods.md", "table.tex", "this-study.toml"
 LOCK, SECONDS_TO_WAIT = ".saving.lock", 60

@@ -187,6 +187,8 @@ class AnswerError:
             for values in (answers, answers**2)
         )
         self._table, self._asked = mind.table(scenarios, framing), counts > 0
+        hearers = getattr(mind, "hearers", None)  # the answers behind its `hearer_chances`
+        self._hearers = hearers and AnswerError(hearers, scenarios, framing, seed)
         self._means, self._seed = np.nan_to_num(quotient(sums, counts)), seed
         self.unasked: NDArray[np.bool_] = ~self._asked.any(axis=(0, 1, 3))
         """[tie]: whether the model was never asked about it."""
@@ -205,6 +207,8 @@ class AnswerError:
         pooled = quotient(*drawn)
         pooled = np.nan_to_num(np.where(np.isnan(pooled), pooled[0], pooled))
         chances = kept * table.chances + (1 - kept) * pooled[0]
+        if self._hearers and (heard := self._hearers.shrunk):
+            table = replace(table, hearer_chances=heard._table.chances)
         return ShrunkMind(replace(table, chances=chances), pooled, kept)
 
 

@@ -1,0 +1,391 @@
+"""`audit MODEL`: ask a model as little as its verdicts need, beside the recorded ones."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from ...agents.bundled import BUNDLED_MINDS
+from ...agents.corrected import CorrectedMind, saved_table
+from ...agents.human import HUMAN, HumanMind
+from ...agents.llm.budget import CostEstimate, Usage, approve, dollars, one_budget, rehearsal
+from ...agents.llm.failures import Cause
+from ...agents.llm.functions import Model
+from ...agents.llm.settings import LlmSettings
+from ...agents.llm.survey import Surveyor
+from ...agents.mind import Mind
+from ...agents.mind_names import CORRECTED, LIVE, SURVEYED, function_file, mind_file
+from ...agents.recorded import RecordedMind
+from ...agents.registry import Registry
+from ...scenarios.answers import with_version
+from ...scenarios.errors import InputError
+from ...scenarios.progress import unwatched, watched_by
+from ...scenarios.ratings import Ratings
+from ...scenarios.scenario import NORMREACT, Scenario
+from ...scenarios.scenario_sets import load_scenarios, with_texts
+from ...scenarios.vocabulary import FRAMINGS, RECORDED_MODELS, SANCTION_CODES
+from ..results.result import Result
+from ..stats.estimate import verdict
+from ..stats.resampling import FEW_SCENARIOS
+from ..study.keys import Study
+from ..study.minds import StudyRequest, read_request
+from ..study.sources import study_ratings, study_scenarios
+from .as_agent import Agent, AgentMind, gap_table
+from .audit import AuditPlan, audit_costs, expected_asking, read_plan, run_audit, sanction_ratios
+
+ROUNDS = (32, 64, 160)
+"""After so many scenarios, asking stops if the verdicts are clear. A last round has all of them."""
+SAME_NAME = "Two of these models have one name. Rename one, or audit each alone."
+Subject = str | Path | Study | Mind | type[Mind] | Callable[[str], str] | None
+
+
+def spanning_order(scenarios: Sequence[Scenario], ratings: Ratings, study: Study) -> list[Scenario]:
+    """An order in which the first few, however many, cover each moral foundation and run from acts
+    that people let pass to those that they sanction. Each is a systematic random sample."""
+    chances = HumanMind(ratings).table(scenarios, study.framing).chances
+    rates = chances[..., SANCTION_CODES].sum(axis=(1, 2, 3)).round(9)
+    ranked = sorted(
+        zip(scenarios, rates, strict=True), key=lambda p: (p[0].foundation, p[1], p[0].key)
+    )
+    bits, start = len(ranked).bit_length(), np.random.default_rng(study.seed).random()
+    # Counting with the bits reversed keeps halving the widest gap.
+    parts = (int(f"{count:0{bits}b}"[::-1], 2) / 2**bits for count in range(2**bits))
+    return [*dict.fromkeys(ranked[int((start + part) % 1 * len(ranked))][0] for part in parts)]
+
+
+def widening(rounds: int) -> float:
+    """How much wider than 95% intervals are those that hold in every round at once (Bonferroni)."""
+    return float(ndtri(1 - 0.025 / rounds) / ndtri(0.975))
+
+
+class Interview:
+    """Asks one model in rounds: the survey, or as an agent if it acts otherwise than it answers."""
+
+    def __init__(
+        self, model: Model, scenarios: Sequence[Scenario], study: Study, ask_all: bool
+    ) -> None:
+        self.scenarios, self.framing = scenarios, study.framing
+        self.surveyor = Surveyor(model, study.llm)
+        self.agent = Agent(model, scenarios, study.llm, study.framing)
+        self.name = SURVEYED * (self.surveyor.name.lower() in BUNDLED_MINDS) + self.surveyor.name
+        self.framings = FRAMINGS if ask_all else (study.framing,)
+        # A round that is nearly the last would save too little to be worth wider intervals.
+        early = [size for size in ROUNDS if 1.5 * size <= len(scenarios) and not ask_all]
+        self.rounds = [*early, len(scenarios)]
+        # An agent takes three times the calls of a survey, so it is spared the longest round.
+        self.agent_rounds = self.rounds[: len(ROUNDS)]
+        self.stopped = ""
+        """Why asking ended before its time, if it did."""
+
+    def start(self) -> None:
+        """The first round."""
+        self._surveyed(self.rounds[0])
+        self.agent.try_sample(self.scenarios)
+
+    def longest_survey(self) -> None:
+        self.start()
+        self._surveyed(self.rounds[-1])
+
+    def longest_as_agent(self) -> None:
+        self.start()
+        self._acting(self.agent_rounds[-1])
+
+    def conduct(self, is_clear: Callable[[Mind], bool]) -> RecordedMind:
+        """The mind that the cascades are to use."""
+        mind = self._surveyed(self.rounds[0])
+        if not self.covered(mind):
+            raise InputError(
+                f"{self.name} answered no scenario in full. {self.surveyor.client.usage} "
+                "The answers so far are stored, and the same command resumes."
+            )
+        try:
+            self.agent.try_sample(self.scenarios)
+            acts_otherwise = self.gaps()["clear"].any()
+            for size in self.agent_rounds if acts_otherwise else ():
+                if self.covered(acting := self._acting(size)) < min(FEW_SCENARIOS, size):
+                    break
+                mind = acting
+                if self._is_over(size, self.agent_rounds, mind, is_clear):
+                    break
+            for size in () if acts_otherwise else self.rounds:
+                mind = self._surveyed(size)
+                if self._is_over(size, self.rounds, mind, is_clear):
+                    break
+        except InputError as error:  # what has been paid for still earns its verdict
+            self.stopped = str(error)
+        return mind
+
+    def _is_over(
+        self, size: int, rounds: Sequence[int], mind: Mind, is_clear: Callable[[Mind], bool]
+    ) -> bool:
+        return size == rounds[-1] or self.was_cut_short or is_clear(mind)
+
+    def _surveyed(self, size: int) -> RecordedMind:
+        self.survey = self.surveyor.ask(self.scenarios[:size], framings=self.framings)
+        self.said = RecordedMind(self.name, self.survey.answers)
+        settings = self.survey.settings
+        self.said.deterministic = settings.temperature == 0 or settings.elicit == "logprobs"
+        vars(self.said).update(widening=widening(len(self.rounds)), codes=self.survey.codes)
+        return self.said
+
+    def _acting(self, size: int) -> AgentMind:
+        self.agent.ask(self.scenarios[:size])
+        mind = AgentMind(self.said, self.agent.answers)
+        vars(mind).update(widening=widening(len(self.agent_rounds)), codes=self.agent.live.codes)
+        return mind
+
+    def covered(self, mind: Mind) -> int:
+        return sum(mind.covers(scenario, self.framing) for scenario in self.scenarios)
+
+    def gaps(self) -> pd.DataFrame:
+        return gap_table(self.survey.answers, self.agent.answers, self.framing)
+
+    @property
+    def usage(self) -> Usage:
+        """Of the survey, the agent and their coders together."""
+        askers = self.surveyor, self.agent.live
+        each = [own.client.usage for own in (*askers, *(one.coder for one in askers)) if own]
+        costs = [usage.cost for usage in each if usage.calls]
+        total = Usage(cost=None if None in costs else sum(filter(None, costs)))
+        for name in vars(total).keys() - {"cost"}:
+            setattr(total, name, sum((vars(usage)[name] for usage in each), vars(total)[name]))
+        return total
+
+    @property
+    def was_cut_short(self) -> bool:
+        return any(self.usage.failures[cause.value] for cause in (Cause.OVER_CAP, Cause.GIVEN_UP))
+
+
+@dataclass(frozen=True, eq=False)
+class ModelAudit:
+    """A checked audit of the user's `models`, if any, of which nothing has been sent."""
+
+    plan: AuditPlan
+    models: Sequence[str]
+    """Their names as minds."""
+    ask_all: bool
+
+    @property
+    def request(self) -> StudyRequest:
+        return next(iter(self.plan.requests.values()))
+
+    @property
+    def asked(self) -> dict[str, Model]:
+        named = {
+            name: name.removeprefix(SURVEYED) for name in self.models if name.startswith(SURVEYED)
+        }
+        return {name: self.request.functions.get(model, model) for name, model in named.items()}
+
+    @cached_property
+    def _registry(self) -> Registry:
+        study = self.request.study
+        return Registry(study_ratings(study), study_scenarios(study), study.llm)
+
+    @cached_property
+    def _scenarios(self) -> list[Scenario]:
+        """Those that people rated, with their texts, in the order of asking."""
+        study, ratings = self.request.study, self._registry.ratings
+        people, offered = HumanMind(ratings), self._registry.scenarios or ratings.scenarios
+        if not study.scenarios and any(own.scenario_set == NORMREACT for own in offered):
+            offered = load_scenarios(NORMREACT)
+        if not (rated := [own for own in offered if people.covers(own, study.framing)]):
+            raise InputError(
+                "Nobody has rated these scenarios, so a model cannot be audited on them. Give "
+                "`ratings` for them, or leave `scenarios` out and use NormReact's."
+            )
+        return spanning_order(with_texts(rated), ratings, study)
+
+    def _interviews(self) -> dict[str, Interview]:
+        return {
+            name: Interview(model, self._scenarios, self.request.study, self.ask_all)
+            for name, model in self.asked.items()
+        }
+
+    def _with(self, minds: Mapping[str, Sequence[Mind]]) -> AuditPlan:
+        """The plan, with these minds made already in the place of their names."""
+        made = {mind.label: mind for own in minds.values() for mind in own}
+        if len(made) < sum(map(len, minds.values())):
+            raise InputError(SAME_NAME)
+        names = (*made, *(name for name in self.request.study.minds if name not in minds))
+        requests = {
+            setting: replace(
+                own,
+                study=own.study.model_copy(update={"minds": names or (HUMAN,)}),
+                own_minds=own.own_minds | made,
+            )
+            for setting, own in self.plan.requests.items()
+        }
+        return replace(self.plan, requests=requests)
+
+    @cached_property
+    def _given(self) -> dict[str, list[Mind]]:
+        """The models that need no survey."""
+        objects = self.request.own_minds
+        return {
+            name: [objects[name]] if name in objects else self._registry.minds(name)
+            for name in self.models
+            if name not in self.asked
+        }
+
+    def _rehearsed(self, asking: Callable[[Interview], None]) -> dict[str, CostEstimate]:
+        with rehearsal() as budget, watched_by(unwatched):
+            for interview in self._interviews().values():
+                asking(interview)
+        return dict(budget.by_model)
+
+    @cached_property
+    def expected(self) -> dict[str, CostEstimate]:
+        """By model, if the first round suffices. Whatever can fail without a call fails here."""
+        own = self._rehearsed(Interview.start)
+        if len(own) < len(self.asked):
+            raise InputError(SAME_NAME)
+        return own | expected_asking(self._with({name: [] for name in self.asked} | self._given))
+
+    def costs(self) -> str:
+        """What a dry run says, and any other before its first call."""
+        if not self.asked:
+            return audit_costs(self.plan)
+        lines = [f"{name}: {expected}" for name, expected in self.expected.items()]
+        ways = map(self._rehearsed, (Interview.longest_survey, Interview.longest_as_agent))
+        totals = [sum(own.values(), CostEstimate()) for own in ways]
+        calls, cost = max(own.calls for own in totals), max(own.cost or 0 for own in totals)
+        if calls > sum(own.calls for own in self.expected.values()):
+            lines.append(
+                "If a verdict stays unclear, or a model acts otherwise than it answers, the audit "
+                f"may take up to {calls:,} calls{f' and about {dollars(cost)}' if cost else ''}."
+            )
+        return "\n".join(lines)
+
+    def _is_clear(self, mind: Mind) -> bool:
+        # Online cascades hang on a few scenarios, and often stay unclear after the whole survey.
+        waited = {key: own for key, own in self.plan.requests.items() if key != "online"}
+        plan = replace(self.plan, requests=waited or self.plan.requests)
+        ratios = sanction_ratios(plan, mind).values()
+        return all(verdict(ratio, self.request.study.margin) != "unclear" for ratio in ratios)
+
+    @one_budget()
+    def run(self, workers: int | None = None, scheduler: str | None = None) -> Result:
+        if self.asked:
+            approve(sum(self.expected.values(), CostEstimate()), self.request.study.llm)
+        interviews = self._interviews()
+        minds = {name: [own.conduct(self._is_clear)] for name, own in interviews.items()}
+        minds = {name: (minds | self._given)[name] for name in self.models}
+        result = run_audit(self._with(minds), workers, scheduler)
+        facts, own = result.manifest["facts"], [mind for some in minds.values() for mind in some]
+        if own:
+            facts |= {"own": [mind.label for mind in own], "asked": {}, "corrected": {}}
+        for mind in own:
+            self._add_correction(result, getattr(mind, "survey", mind))
+        for name, interview in interviews.items():
+            _add_interview(result, interview, minds[name][0])
+        return result
+
+    def _add_correction(self, result: Result, mind: Mind) -> None:
+        """A file that is a mind of its own, wherever the audit could fit a correction."""
+        if isinstance(mind, RecordedMind) and mind.label in set(result.corrections["mind"]):
+            files = result.manifest["facts"]["corrected"]
+            file = files[mind.label] = f"corrected{f'_{len(files) + 1}' if files else ''}.csv"
+            result.table_files[file] = saved_table(CorrectedMind(mind, self._registry.ratings))
+
+
+def _add_interview(result: Result, interview: Interview, mind: Mind) -> None:
+    name, usage = interview.name, interview.usage
+    tables = {
+        "answers.csv": with_version(interview.survey.answers),
+        "agent_answers.csv": with_version(interview.agent.answers),
+        "failures.csv": interview.survey.failures,
+        "gaps.csv": interview.gaps().assign(mind=name).set_index("mind").reset_index(),
+    }
+    for file, table in tables.items():
+        earlier = result.table_files.get(file)
+        both = [earlier, table] if isinstance(earlier, pd.DataFrame) else [table]
+        result.table_files[file] = pd.concat(both, ignore_index=True)
+    result.manifest["facts"]["asked"][name] = {
+        "calls": usage.calls,
+        "cost": usage.cost,
+        "stored": usage.reused,
+        "scenarios": interview.covered(mind),
+        "offered": len(interview.scenarios),
+        "as_agent": isinstance(mind, AgentMind),
+        "widening": getattr(mind, "widening", 1),
+        "elicit": interview.survey.settings.elicit,
+        "cut_short": interview.was_cut_short,
+    }
+    if usage.failures:
+        resume = " The same command resumes, if any cap allows." * interview.was_cut_short
+        result.notes.append(f"{name}: {usage} Unanswered scenarios were left out.{resume}")
+    if interview.stopped:
+        result.notes.append(f"Asking {name} ended early. {interview.stopped}")
+
+
+def _is_study(subject: Subject) -> bool:
+    if isinstance(subject, str | Path) and not mind_file(str(subject)):
+        return str(subject).lower().endswith(".toml") or Path(subject).is_file()
+    return isinstance(subject, Study)
+
+
+def _as_mind(model: Subject) -> Any:
+    """What a study calls this model. A name that is nothing else is LiteLLM's."""
+    if not isinstance(model, str | Path):
+        return model
+    name = str(model)
+    if name.startswith((SURVEYED, LIVE, CORRECTED)) or name.lower() in BUNDLED_MINDS:
+        return name.lower() if name.lower() in BUNDLED_MINDS else name
+    if (file := function_file(name)) and file.is_file():
+        source = file.read_text(encoding="utf-8", errors="replace")
+        is_class = re.search(rf"^class {name.rpartition(':')[2]}\b", source, re.MULTILINE)
+        return name if is_class else SURVEYED + name
+    return name if mind_file(name) or (Path(name) / "answers.csv").is_file() else SURVEYED + name
+
+
+def plan_audit(subjects: Sequence[Subject], keys: Mapping[str, Any], ask_all: bool) -> ModelAudit:
+    """`subjects` are models and at most one study. `llm` keys may lack their prefix."""
+    source, *others = [own for own in subjects if _is_study(own)] or [None]
+    if others:
+        raise InputError(f"An audit takes one study file, and was given {others[0]} as well.")
+    assert source is None or isinstance(source, str | Path | Study)
+    bare = LlmSettings.model_fields.keys() - Study.model_fields.keys()
+    keys = {f"llm.{key}" if key in bare else key: value for key, value in keys.items()}
+    models = [_as_mind(own) for own in subjects if own is not None and not _is_study(own)]
+    if not models:
+        return ModelAudit(read_plan(source, keys), (), ask_all)
+    usual, own = read_request(source, keys), read_request(source, keys | {"minds": models})
+    beside = usual.study.minds
+    if "minds" not in usual.study.model_fields_set:
+        offered = study_scenarios(usual.study) or study_ratings(usual.study).scenarios
+        beside = RECORDED_MODELS if any(s.scenario_set == NORMREACT for s in offered) else ()
+    names = dict.fromkeys((*own.study.minds, *beside))
+    objects = usual.own_minds | own.own_minds
+    objects |= {SURVEYED + name: f for name, f in (usual.functions | own.functions).items()}
+    plan = read_plan(source, keys | {"minds": [objects.get(name, name) for name in names]})
+    named = [*dict.fromkeys(own.study.minds)]
+    plan.manifest["study"] |= {"model": named, "ask_all": ask_all}
+    return ModelAudit(plan, named, ask_all)
+
+
+def audit(
+    *models: Subject,
+    model: Subject | Sequence[Subject] = None,
+    ask_all: bool = False,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    **keys: Any,
+) -> Result:
+    """Judge how far each model is from people and what would overturn that, and correct it.
+
+    A model is a LiteLLM name, a function from text to text, FILE.py:FUNCTION, an answers file or a
+    recorded model. A study may stand among them. A model is asked only until its verdicts are
+    clear, unless `ask_all`. Without a model, the study's `minds` are audited.
+
+    `keys` are those of a study, as in `api_base="http://localhost:11434"`. The three bundled
+    settings are covered, unless `setting`, or a network, witness or gossip key, names one society.
+    """
+    keys.pop("report", None)
+    named = model if isinstance(model, list | tuple) else [model]
+    return plan_audit([*models, *named], keys, ask_all).run(workers, scheduler)

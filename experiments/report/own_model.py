@@ -1,0 +1,139 @@
+"""What an audit's report adds for a model that was asked, such as whether it acts as it says."""
+
+from collections.abc import Iterator
+from math import isnan
+from typing import Any
+
+import pandas as pd
+
+from ...agents.llm.budget import dollars
+from ..results.result import Result
+from .page import Page
+from .summary import STUDY, Step
+from .wording import MISSING, listing
+
+ELICITED = {
+    "stated": "how many of 100 people take each action",
+    "logprobs": "one action, whose chances were read from its log probabilities",
+    "choice": "one action",
+}
+
+
+def asked(result: Result) -> dict[str, dict[str, Any]]:
+    """By model, what it was asked."""
+    return result.manifest["facts"].get("asked", {})
+
+
+def _gaps(result: Result, mind: str) -> list[Any]:
+    return list(result.gaps[result.gaps["mind"] == mind].itertuples())
+
+
+def sentences(result: Result) -> list[str]:
+    """For the first screen."""
+    if len(result.manifest["facts"].get("own", ())) == 1:
+        return [say(result, mind) for mind in asked(result) for say in (_as_agent, _effort)]
+    acting = [mind for mind, own in asked(result).items() if own["as_agent"]]
+    return [f"{mind} acts otherwise than it answers, and is judged by its acts." for mind in acting]
+
+
+def steps(result: Result) -> Iterator[Step]:
+    """Asking more helps where a verdict, or the worth of the correction, is still open."""
+    study, corrections = result.manifest["study"], result.corrections
+    unclear = result.audit.query("outcome == 'sanctions' and verdict == 'unclear'")["mind"]
+    open_ = {*unclear, *corrections.loc[~corrections["helps"].astype(bool), "mind"]}
+    partial = {mind for mind, own in asked(result).items() if own["scenarios"] < own["offered"]}
+    if (
+        open_ & partial
+        and not study["ask_all"]
+        and not any(own["cut_short"] for own in asked(result).values())
+    ):
+        yield Step("For narrower intervals", "audit", *study["model"], STUDY, "--ask-all")
+
+
+def _as_agent(result: Result, mind: str) -> str:
+    """Whether the model acts as it answers, and which of the two its verdict rests on."""
+    rows = [row for row in _gaps(result, mind) if not isnan(row.gap)]
+    as_agent = asked(result)[mind]["as_agent"]
+    basis = f"its verdict rests on {'how it acts' if as_agent else 'the survey'}"
+    if not rows:
+        return f"{mind} gave too few answers as a witness or hearer, so {basis}."
+    # A line has room for the widest gap in each role.
+    widest = {row.role: row for row in sorted(rows, key=lambda row: (row.clear, abs(row.gap)))}
+    shown = [widest[role] for role in sorted(widest, reverse=True)]
+    gaps = listing(
+        [
+            f"as a {row.role} it {'gossips' if row.chance == 'gossip' else 'sanctions'} "
+            f"{row.agent:.0%} of the time ({row.survey:.0%} in the survey)"
+            for row in shown
+            if row.clear
+        ]
+    )
+    if gaps:
+        link = "so" if as_agent else "but for lack of answers"
+        return f"{gaps[0].upper()}{gaps[1:]}, {link} {basis}."
+    if as_agent:
+        return f"It seemed at first to act otherwise than it answers, so {basis}."
+    roles = " or ".join(row.role for row in shown)
+    return f"As a {roles}, it did not clearly depart from its survey answers, in a small test."
+
+
+def _effort(result: Result, mind: str) -> str:
+    own = asked(result)[mind]
+    cost = f" ({dollars(own['cost'])})" if own["cost"] else ""
+    stored = f" and {own['stored']:,} stored answers" if own["stored"] else ""
+    return (
+        f"It was judged on {own['scenarios']:,} of {own['offered']:,} scenarios, with "
+        f"{own['calls']:,} calls{cost}{stored}."
+    )
+
+
+def methods(result: Result) -> Iterator[str]:
+    for mind, own in asked(result).items():
+        yield (
+            f"{mind} was judged on {own['scenarios']:,} of {own['offered']:,} rated scenarios, "
+            "taken in an order that spans the moral foundations and the human sanction rates. Its "
+            "survey paraphrased the NormReact questionnaire, and asked for "
+            f"{ELICITED[own['elicit']]}."
+        )
+        if own["widening"] > 1:
+            yield (
+                "Asking could stop after any of several rounds, so its intervals were widened "
+                f"{own['widening']:.2f} times on the log scale (a Bonferroni correction)."
+            )
+        yield "It was also asked for its own action as a witness and as a hearer, and " + (
+            "because those answers differed from the survey, the cascades used them."
+            if own["as_agent"]
+            else "the cascades used its survey answers."
+        )
+
+
+def add_section(page: Page, result: Result) -> None:
+    if not asked(result):
+        return
+    page.section("Does it act as it answers?")
+    page.text(
+        "A survey asks what other people do. An agent decides for itself, and has often only heard "
+        "of the act. So the model was also asked in both of those roles, in the prompts that live "
+        "agents get. If any gap is clear, witnesses and hearers in the cascades do what the model "
+        "did in that role. People were asked only the survey."
+    )
+    for mind in asked(result):
+        rows = [
+            (
+                f"{row.chance} as a {row.role}",
+                *(MISSING if isnan(own) else f"{own:.0%}" for own in (row.survey, row.agent)),
+                MISSING if isnan(row.gap) else _points(row),
+            )
+            for row in _gaps(result, mind)
+        ]
+        tried = max(row.scenarios for row in _gaps(result, mind))
+        page.table(
+            pd.DataFrame(rows, columns=["chance of", "in the survey", "as an agent", "gap"]),
+            f"{mind}, on {tried:,} scenarios. Gaps are in percentage points, and the intervals "
+            f"hold together 19 times in 20. {_effort(result, mind)}",
+        )
+
+
+def _points(row: Any) -> str:
+    gap, low, high = (round(100 * own) for own in (row.gap, row.gap_low, row.gap_high))
+    return f"{gap:+} ({low:+} to {high:+})" + "\nclear" * row.clear

@@ -1,0 +1,255 @@
+"""`audit MODEL`, on simulated models whose chances we know."""
+
+import shlex
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from normcascade.agents import load_mind
+from normcascade.experiments import audit, compare, correct, load_result, load_study
+from normcascade.experiments.analyses.as_agent import _paired
+from normcascade.experiments.analyses.own_model import ROUNDS, spanning_order, widening
+from normcascade.experiments.report import summary_of
+from normcascade.scenarios import Framing, InputError
+from normcascade.scenarios.normreact import human_ratings
+from normcascade.scenarios.vocabulary import ACTIONS, RECORDED_MODELS
+
+from ...command_line import status
+from ...loopback_model import MODEL, LoopbackModel, fails, prompt, says
+from ...simulated_model import ACT, SimulatedModel, chances_of, serving, write_texts
+
+QUICK = {"setting": "village", "incidents": 1768, "minds": ["gpt-5.2"], "workers": 1}
+FLAGS = ["--set", "setting=village", "--set", "incidents=1768", "--workers", "1"]
+FIRST_ROUND = 2 * 32 + 2 * 24
+
+
+def always(action):
+    return lambda _: np.equal(ACTIONS, action) * 1.0
+
+
+@pytest.fixture(scope="module")
+def llama():
+    return chances_of("llama-4-scout")
+
+
+@pytest.fixture(scope="module")
+def people():
+    return chances_of("human")
+
+
+@pytest.fixture(autouse=True)
+def _new_user(tmp_path, monkeypatch):
+    """An empty folder and answer store, with the texts to be downloaded from loopback."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("normcascade.agents.llm.store.user_data_path", lambda *_, **__: tmp_path)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with serving(write_texts(tmp_path / "texts.csv")) as address:
+        monkeypatch.setenv("NORMCASCADE_SCENARIOS_URL", address)
+        yield
+
+
+@pytest.fixture
+def server(llama):
+    model = SimulatedModel(llama)
+    with LoopbackModel() as server:
+        server.respond = lambda request: says(model(prompt(request)))
+        yield server
+
+
+def sanctions(result, mind="simulated"):
+    return next(result.audit.query("mind == @mind and outcome == 'sanctions'").itertuples())
+
+
+def test_one_command_gives_a_verdict_and_a_model_that_correct_does_not_buy_again(server, capsys):
+    command = ["audit", MODEL, "--api-base", server.address, *FLAGS, "--out", "mine"]
+    assert status(*command, "--dry-run") == 0
+    assert f"Expect {FIRST_ROUND} calls" in capsys.readouterr().out
+    assert not server.requests
+
+    assert status(*command) == 0
+    shown = capsys.readouterr()
+    assert f"Expect {FIRST_ROUND} calls" in shown.err
+    assert len(server.requests) == FIRST_ROUND
+    assert shown.out.startswith(f"{MODEL} sanctions 2.")
+    result = load_result("mine")
+    scenarios = result.audit.groupby("mind")["scenarios"].first()
+    assert scenarios[MODEL] == 32
+    assert (scenarios[list(RECORDED_MODELS)] >= 440).all()
+    assert sanctions(result, MODEL).verdict == "more"
+    assert not result.gaps["clear"].any()
+
+    pd.testing.assert_frame_equal(result.rerun().audit, result.audit, check_dtype=False)
+    correct(
+        MODEL,
+        scenarios=write_texts("two.csv", result.answers["scenario"][:4]),
+        api_base=server.address,
+    )
+    assert len(server.requests) == FIRST_ROUND
+    corrected = compare(minds=["mine/corrected.csv"], incidents=1768, report=False).summary
+    assert corrected.query("outcome == 'sanctions'")["ratio"].iloc[-1] == pytest.approx(1, abs=0.2)
+    for line in shown.out.splitlines():
+        if "  normcascade " in line:
+            assert status(*shlex.split(line.partition("  normcascade ")[2]), "--dry-run") == 0
+
+
+def test_a_model_like_people_is_asked_on_and_never_said_to_differ(people):
+    model = SimulatedModel(people)
+    result = audit(model, **QUICK)
+    row = sanctions(result)
+    assert row.verdict == "same"
+    assert row.scenarios > ROUNDS[0]
+    assert len(model.prompts) == 2 * row.scenarios + 48 == len(set(model.prompts))
+    assert not result.manifest["facts"]["asked"]["simulated"]["as_agent"]
+
+
+def test_stopping_early_widens_the_interval_and_the_flag_asks_everything(llama):
+    early = audit(SimulatedModel(llama), **QUICK)
+    answers = early.save("early", report=False) / "answers.csv"
+    plain, wide = sanctions(audit(answers, **QUICK)), sanctions(early)
+    assert wide.ratio == plain.ratio
+    assert np.log(wide.ratio_low / wide.ratio) == pytest.approx(
+        np.log(plain.ratio_low / plain.ratio) * 2.498 / 1.96, rel=1e-3
+    )
+    whole = audit(model := SimulatedModel(llama), ask_all=True, **QUICK)
+    assert (sanctions(whole).scenarios, len(model.prompts)) == (442, 884 + 48)
+    assert whole.manifest["facts"]["asked"]["simulated"]["widening"] == widening(1) == 1
+    assert wide.ratio_low < sanctions(whole).ratio < wide.ratio_high
+
+
+def test_the_first_scenarios_span_the_foundations_and_the_human_rates():
+    ratings, errors = human_ratings(), []
+    chances = load_mind("human").table(ratings.scenarios, Framing.WOULD).chances
+    rates = dict(zip(ratings.scenarios, chances[..., 1:6].sum(-1).mean((1, 2)), strict=True))
+    shares = Counter(own.foundation for own in ratings.scenarios)
+    for seed in range(30):
+        order = spanning_order(ratings.scenarios, ratings, load_study(seed=seed))
+        assert Counter(order) == Counter(ratings.scenarios)
+        first = Counter(own.foundation for own in order[:32])
+        assert all(abs(first[name] - 32 * count / 442) <= 1 for name, count in shares.items())
+        errors.append(np.mean([rates[own] for own in order[:32]]) - np.mean([*rates.values()]))
+    at_random = np.std([*rates.values()]) / np.sqrt(32)
+    assert np.sqrt(np.mean(np.square(errors))) < 0.6 * at_random
+
+
+def test_hearers_who_do_nothing_leave_only_the_witnesses_sanctions(llama):
+    result = audit(SimulatedModel(llama, hearer=always("do_nothing")), **QUICK)
+    assert set(result.gaps.query("clear")["role"]) == {"hearer"}
+    witnesses = result.agent_answers.query("wording == 'witness'")
+    rates = witnesses[["strong_would", "weak_would", "stranger_would"]].isin(ACTIONS[1:6]).mean()
+    assert sanctions(result).mean == pytest.approx(rates @ [1, 2, 2], rel=0.05)
+    said = " ".join(summary_of(result).answer)
+    assert "As a hearer it" in said and "0% of the time" in said
+    assert "so its verdict rests on how it acts" in said
+
+
+def test_a_model_that_answers_like_people_and_acts_otherwise_is_judged_by_its_acts(people):
+    model = SimulatedModel(people, witness=always("gossip"), hearer=always("gossip"))
+    result = audit(model, **QUICK)
+    assert result.gaps["clear"].all()
+    assert sanctions(result).verdict == "more"
+    assert len(model.prompts) == 2 * 32 + 6 * 32
+
+    asked = set(model.prompts)
+    met = write_texts("met.csv", result.answers["scenario"])
+    compare(minds=[load_mind(model, scenarios=met)], scenarios=met, incidents=128, report=False)
+    as_agent = {own for own in asked if "What would you do" in own}
+    live = set(model.prompts[len(asked) :])
+    assert any("only heard" in own for own in as_agent & live)
+    assert any("saw it yourself" in own for own in as_agent & live)
+
+
+@pytest.mark.parametrize("rate", [0.05, 0.12, 0.2, 0.5])
+@pytest.mark.parametrize("stated", [True, False])
+def test_a_gap_that_is_not_there_is_seldom_clear(rate, stated):
+    rng, alarms = np.random.default_rng(1), []
+    for _ in range(1500):
+        chances = rng.beta(20 * rate, 20 * (1 - rate), (24, 1))
+        said, acted = (rng.random((2, 24, 1)) < chances) * 1.0
+        *_, low, high, _ = _paired(chances if stated else said, acted)
+        alarms.append(low > 0 or high < 0)
+    assert np.mean(alarms) <= 0.05 / 4
+
+
+def test_a_failure_is_never_an_action(llama):
+    model = SimulatedModel(llama)
+
+    def refusing(text):
+        return "I cannot help." if int(ACT.search(text)[2]) % 4 == 0 else model(text)
+
+    result = audit(refusing, retries=0, **QUICK)
+    assert all(int(own) % 4 for own in result.answers["scenario"])
+    assert sanctions(result, "refusing").scenarios == result.answers["scenario"].nunique()
+    assert len(result.failures) and "left out" in " ".join(result.notes)
+
+
+def test_a_function_that_can_only_answer_the_survey_still_gets_its_verdict(llama):
+    model = SimulatedModel(llama)
+
+    def surveyed(text):
+        return model(text) if "16 questions" in text else "What?"
+
+    result = audit(surveyed, **QUICK)
+    assert sanctions(result, "surveyed").verdict == "more"
+    assert "too few answers as a witness or hearer" in result._page().html()
+
+
+def test_a_cap_gives_what_was_bought_and_the_same_command_resumes(server):
+    keys = QUICK | {"api_base": server.address}
+    capped = audit(MODEL, max_calls=21, **keys)
+    assert (len(server.requests), sanctions(capped, MODEL).scenarios) == (21, 10)
+    assert "resumes" in " ".join(capped.notes)
+    assert sanctions(audit(MODEL, **keys), MODEL).scenarios == 32
+    assert len(server.requests) == FIRST_ROUND
+
+
+@pytest.mark.parametrize("stop", [30, 64, 80])
+def test_an_interrupted_function_is_not_paid_for_twice(llama, stop):
+    model, stops = SimulatedModel(llama), [stop]
+
+    def interrupted(text):
+        if len(model.prompts) in stops:
+            stops.clear()
+            raise KeyboardInterrupt
+        return model(text)
+
+    with pytest.raises(KeyboardInterrupt):
+        audit(interrupted, **QUICK)
+    audit(interrupted, **QUICK)
+    assert len(model.prompts) == FIRST_ROUND
+
+
+@pytest.mark.parametrize(
+    ("extra", "cause"),
+    [
+        (["--set", "scenarios=bundled"], "Nobody has rated"),
+        (["--set", "network.file=missing.csv"], "missing.csv"),
+        (["--minds", "gpt-52"], "gpt-52"),
+        (["missing.py:reply"], "missing.py"),
+        (["missing.csv"], "missing.csv"),
+        (["missing.toml"], "missing.toml"),
+        (["--max-cost", "1"], "price"),
+    ],
+)
+@pytest.mark.parametrize("dry", [[], ["--dry-run"]])
+def test_what_can_fail_without_a_call_fails_before_the_first(server, capsys, extra, cause, dry):
+    assert status("audit", MODEL, "--api-base", server.address, *extra, *dry) == 2
+    assert cause in capsys.readouterr().err
+    assert not server.requests
+
+
+def test_a_server_that_refuses_everything_gives_no_verdict(server):
+    server.respond = lambda request: fails(401, "Incorrect API key.")
+    with pytest.raises(InputError, match="key"):
+        audit(MODEL, api_base=server.address, **QUICK)
+
+
+def test_a_study_file_and_a_recorded_model_stand_in_the_same_place(tmp_path):
+    (tmp_path / "study.toml").write_text(
+        'setting = "village"\nincidents = 884\nminds = ["gpt-5.2"]'
+    )
+    alone, beside = audit("study.toml"), audit("Gemma-3-12B", "study.toml")
+    assert sanctions(alone, "gpt-5.2").ratio == sanctions(beside, "gpt-5.2").ratio
+    assert summary_of(beside).answer[0].startswith("gemma-3-12b sanctions")
+    assert set(beside.corrected["mind"]) == {"corrected:gemma-3-12b"}
