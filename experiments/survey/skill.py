@@ -12,7 +12,7 @@ from ...agents.corrected import CorrectedMind
 from ...agents.rate_model import rater_counts
 from ...agents.recorded import Floats, quotient
 from ...scenarios.vocabulary import Framing
-from ..stats.estimate import Estimate
+from ..stats.estimate import Estimate, estimate
 from ..stats.resampling import one_thread, scenario_weights
 
 SKILL_COLUMNS = [
@@ -72,9 +72,12 @@ def correction_skill(mind: CorrectedMind, framing: Framing, seed: int = 0) -> Sk
         totals = np.sum(parts, axis=-1) @ scenario_weights(len(rated), seed).T
     corrected, flat = totals[:2] / totals[2]
     worth = _raters_worth(corrected, flat, quotient(totals[3], totals[4]))
-    skill = np.round(1 - corrected / flat, 12)  # equal forecasts give exactly zero
-    briers = float(corrected[0]), float(flat[0])
-    return Skill(_interval(skill), _interval(worth), *briers, len(rated))
+    # Rounding gives equal forecasts exactly zero, and the inverse makes an endless worth finite.
+    skill = estimate(np.round(1 - corrected / flat, 12), units=len(rated))
+    value, high, low = np.clip(estimate(1 / (1 + worth), units=len(rated)), 0, 1)
+    worth = quotient(np.ones(3), np.array([value, low, high])) - 1
+    estimates = Estimate(*map(float, skill)), Estimate(*map(float, worth))
+    return Skill(*estimates, float(corrected[0]), float(flat[0]), len(rated))
 
 
 def _raters_worth(corrected: Floats, flat: Floats, least: Floats) -> Floats:
@@ -85,8 +88,3 @@ def _raters_worth(corrected: Floats, flat: Floats, least: Floats) -> Floats:
     """
     worth = quotient(least * (flat - corrected), (flat - least) * (corrected - least))
     return np.where(corrected >= flat, 0 * least, np.where(corrected <= least, np.inf, worth))
-
-
-def _interval(draws: Floats) -> Estimate:
-    low, high = np.quantile(draws[1:], [0.025, 0.975], method="nearest")
-    return Estimate(float(draws[0]), float(low), float(high))
