@@ -1,76 +1,102 @@
-"""How the calls of a `live:` mind grow when the population grows 100 times.
+"""The calls and cost of live models: how they grow with people, and how well they are foretold.
 
     python benchmarks/live_calls.py
 
-Requests go through LiteLLM to a loopback server, which counts them. It gives each question an
-arbitrary but fixed action. At the human action rates cascades stay small in any population, so
-the hard case is a model that mostly gossips, whose cascades grow with the population.
+Requests go through LiteLLM to a loopback server that bills by a real tokenizer. It plays people or
+a recorded model, by drawing each action from that mind's overall rates for the tie.
 """
 
 import hashlib
+import json
 import sys
 import tempfile
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from normcascade.agents import load_mind
+from normcascade.agents.llm.budget import CostEstimate
+from normcascade.agents.llm.provider import count_tokens
+from normcascade.agents.llm.situations import TIE_WORDS
 from normcascade.experiments import compare
-from normcascade.scenarios import Action
+from normcascade.experiments.study.minds import expected_costs, read_request
+from normcascade.scenarios import Action, Framing
 from normcascade.scenarios.normreact import human_ratings
 from normcascade.scenarios.scenario_sets import load_scenarios
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from loopback_model import MODEL, LoopbackModel, Response, prompt, says
+from loopback_model import MODEL, LoopbackModel, Response, answer, prompt, says
 
-HUMAN_COUNTS = human_ratings().actions[0].sum(axis=0)
-HUMAN_RATES = HUMAN_COUNTS / HUMAN_COUNTS.sum()
-GOSSIPY_RATES = 0.2 * HUMAN_RATES + 0.8 * (np.array(list(Action)) == Action.GOSSIP)
-# The model's name and action rates, the incidents, the smaller population, and llm.retell.
-STUDIES = (
-    ("human rates", HUMAN_RATES, 8840, 2000, False),
-    ("human rates", HUMAN_RATES, 8840, 200, False),
-    ("gossipy", GOSSIPY_RATES, 1400, 200, False),
-    ("gossipy, retelling", GOSSIPY_RATES, 1400, 200, True),
-)
+INPUT_PRICE, OUTPUT_PRICE = 1, 5
+MINDS = ("human", "gpt-5.2", "llama-4-scout")
+# The kind of mind, its llm keys, and the study's.
+STUDIES: dict[str, tuple[str, dict[str, Any], dict[str, Any]]] = {
+    "survey": ("llm", {}, {"incidents": 50}),
+    "shared": ("live", {}, {"incidents": 400}),
+    "shared, 100 times the people": ("live", {}, {"incidents": 400, "network.people": 20_000}),
+    "shared, online": ("live", {}, {"incidents": 60, "setting": "online"}),
+    "retelling": ("live", {"retell": True}, {"incidents": 200}),
+    "exact": ("live", {"exact": True}, {"incidents": 20}),
+    "exact, online": ("live", {"exact": True}, {"incidents": 3, "setting": "online"}),
+}
 
 
-def measure(rates: np.ndarray, incidents: int, people: int, retell: bool) -> tuple[int, int]:
-    """The decisions and calls of one study with an empty store."""
+@cache
+def rates(mind: str) -> np.ndarray:
+    """[tie, action]"""
+    loaded = load_mind(mind)
+    scenarios = [s for s in human_ratings().scenarios if loaded.covers(s, Framing.WOULD)]
+    table = loaded.table(scenarios, Framing.WOULD)
+    assert table is not None
+    return table.chances.mean(axis=(0, 1))
 
-    def respond(request: dict) -> Response:
-        rng = np.random.default_rng(list(hashlib.sha256(prompt(request).encode()).digest()))
-        action, words = str(rng.choice(list(Action), p=rates)), f"Version {rng.integers(2**60)}."
-        return says({"action": action, "message": words, "wrongness": 3})
+
+def reply(request: dict[str, Any], mind: str) -> Response:
+    asked = prompt(request)
+    rng = np.random.default_rng([*hashlib.sha256(asked.encode()).digest(), request.get("seed", 0)])
+    ties = [f"The actor is {words}" in asked for words in TIE_WORDS.values()]
+    found = answer(request)
+    if "action" in found:
+        chances = rates(mind)[ties.index(True)]
+        found["action"] = str(rng.choice(list(Action), p=chances / chances.sum()))
+    for field in found.keys() & {"message", "reason"}:
+        found[field] = f"I saw what they did there, and it was not fair to us. {rng.integers(1e9)}"
+    response = says(found)
+    response.body["usage"] = {
+        "prompt_tokens": sum(count_tokens(message["content"]) for message in request["messages"]),
+        "completion_tokens": count_tokens(json.dumps(found)),
+    }
+    return response
+
+
+def measure(mind: str, kind: str, llm: dict[str, Any], keys: dict[str, Any]) -> str:
+    bills = []
+
+    def respond(request: dict[str, Any]) -> Response:
+        sent, received = (response := reply(request, mind)).body["usage"].values()
+        bills.append((sent * INPUT_PRICE + received * OUTPUT_PRICE) / 1e6)
+        return response
 
     with LoopbackModel() as server, tempfile.TemporaryDirectory() as folder:
-        server.respond = respond
-        result = compare(
-            minds=[f"live:{MODEL}"],
-            scenarios="bundled",
-            incidents=incidents,
-            network={"people": people},
-            llm={
-                "api_base": server.address,
-                "store": Path(folder) / "answers.sqlite",
-                "retell": retell,
-            },
-            report=False,
-        )
-    return int(result.events["action"].isin(list(Action)).sum()), len(server.requests)
-
-
-def main() -> None:
-    print(f"{len(load_scenarios('bundled'))} bundled scenarios")
-    for name, rates, incidents, people, retell in STUDIES:
-        decisions, calls = measure(rates, incidents, people, retell)
-        more_decisions, more_calls = measure(rates, incidents, 100 * people, retell)
-        print(
-            f"{name}, {incidents:,} incidents, {people:,} to {100 * people:,} people: "
-            f"{decisions:,} to {more_decisions:,} decisions, {calls:,} to {more_calls:,} calls, "
-            f"{more_calls / calls:.2f} times",
-            flush=True,
-        )
+        server.respond, scenarios = respond, Path(folder, "scenarios.csv")
+        texts = [f'{s.id},"{s.male_text}","{s.female_text}"' for s in load_scenarios("bundled")[:8]]
+        scenarios.write_text("\n".join(["id,male_text,female_text", *texts]))
+        llm = llm | {"api_base": server.address, "store": Path(folder, "answers.sqlite")}
+        llm |= {"input_price": INPUT_PRICE, "output_price": OUTPUT_PRICE}
+        keys = keys | {"minds": [f"{kind}:{MODEL}"], "scenarios": scenarios, "llm": llm}
+        request = read_request(None, keys)
+        by_model = expected_costs(request, request.network(), keys["incidents"])
+        expected = sum(by_model.values(), CostEstimate())
+        compare(**keys, report=False)
+    return (
+        f"{len(bills):,} calls, {expected.calls:,} expected; "
+        f"expected over real cost {expected.known_cost / sum(bills):.2f}"
+    )
 
 
 if __name__ == "__main__":
-    main()
+    for name, study in STUDIES.items():
+        for mind in MINDS[: 1 if name == "survey" else None]:
+            print(f"{name}, {mind}: {measure(mind, *study)}", flush=True)

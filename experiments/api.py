@@ -8,6 +8,7 @@ from html import escape
 from pathlib import Path
 from typing import ParamSpec
 
+from ..agents.llm.budget import one_budget
 from ..scenarios.errors import InputError
 from .analyses.compare import compare as _compare
 from .analyses.fit import fit as _fit
@@ -107,7 +108,8 @@ _COMMANDS: dict[str, Callable[..., Result]] = {}
 def _public(analysis: Callable[Arguments, BareResult]) -> Callable[Arguments, Result]:
     @wraps(analysis, assigned=("__name__", "__qualname__", "__doc__"))
     def command(*arguments: Arguments.args, **keys: Arguments.kwargs) -> Result:
-        return Result(analysis(*arguments, **keys))
+        with one_budget():
+            return Result(analysis(*arguments, **keys))
 
     _COMMANDS[analysis.__name__] = command
     return command

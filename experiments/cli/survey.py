@@ -34,7 +34,6 @@ def command(
     dry_run: options.DryRun = False,
 ) -> None:
     """Ask a live model how people react to each scenario."""
-    from ..report.survey_text import print_survey
     from ..survey.surveying import plan_survey
 
     keys = options.study_keys(
@@ -46,4 +45,4 @@ def command(
         wording=wording,
     )
     plan = plan_survey(model, scenarios, limit, keys, mapping)
-    asking.carry_out(plan, print_survey, out, no_report, overwrite, dry_run)
+    asking.carry_out(plan, None, out, no_report, overwrite, dry_run)

@@ -1,96 +1,163 @@
-"""The page of `survey`."""
+"""What `survey` reports: how often the model expects a sanction, beside people."""
+
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from ...agents.recorded import chosen_actions, quotient
+from ...agents.answer_arrays import chosen_actions, quotient
+from ...scenarios.scenario import NORMREACT
 from ...scenarios.vocabulary import ACTIONS, FRAMINGS, TIES, Framing
 from ..results.result import Result
 from .code import codes_section
 from .page import Page
-from .style import ACTION_COLOURS, BLUE, GREY, INK, new_figure
-from .survey_text import PEOPLE, finding, group_name, model_name, next_steps, rates_overview
-from .wording import percent, spoken
+from .style import ACTION_COLOURS, BLUE, INK, new_figure, wrapped
+from .summary import Saved, Step, Summary
+from .wording import listing, percent, spoken
 
-MOST_ROWS_DRAWN = 24
+PEOPLE = dict(zip(TIES, ("friends and relatives", "acquaintances", "strangers"), strict=True))
+LEVEL = 0.05
 MOST_FAILURES_SHOWN = 20
 
 
+def _would(table: pd.DataFrame) -> pd.DataFrame:
+    return table[table["framing"] == Framing.WOULD]
+
+
+def _overall(result: Result, group: str) -> pd.DataFrame:
+    """A row for each tie."""
+    return _would(result.rates[(result.rates["by"] == "all") & (result.rates["group"] == group)])
+
+
+def summary(result: Result) -> Summary:
+    facts, study = result.manifest["facts"], result.manifest["study"]
+    model, human = _overall(result, "model"), _overall(result, "human")
+    count = model["scenarios"].iloc[0]
+    shares = [
+        f"{'an unknown share' if pd.isna(rate) else percent(rate)} of {PEOPLE[tie]}"
+        for tie, rate in model[["tie", "rate"]].to_numpy()
+    ]
+    scenarios = f"{count:,} scenario{'s' * int(count != 1)}"
+    answer = [
+        f"Over {scenarios}, {facts['model']} expects {listing(shares)} to sanction a wrongdoer.",
+        f"People who rated the same scenarios expect {listing([*map(percent, human['rate'])])}."
+        if len(human)
+        else "NormReact's participants rated none of these scenarios, so there is no human figure.",
+    ]
+    if "wording" in result.tables:
+        answer.append(_wording_effect(_would(result.wording)))
+    answers, steps = Saved("answers.csv"), []
+    if facts["covered"]:
+        own = ("--set", f"scenarios={study['scenarios']}") * (study["scenarios"] != NORMREACT)
+        steps.append(Step("To simulate a society", "compare", "--minds", answers, *own))
+    if len(human):
+        steps.append(Step("To score the answers against people's", "score", answers))
+    return Summary(
+        f"Survey of {facts['model']}",
+        answer,
+        _rate_cells(result.rates[result.rates["by"] == "all"]),
+        "The share who would or should gossip, avoid, confront or report (95% interval)",
+        steps,
+        f"We asked {facts['model']} how people would and should react in {facts['scenarios']:,} "
+        f"scenarios, and received {len(result.answers):,} sets of answers. Sanction rates were "
+        "averaged over scenarios, and their 95% intervals came from resampling scenarios.",
+    )
+
+
+def _wording_effect(wording: pd.DataFrame) -> str:
+    moved = [PEOPLE[tie] for tie in wording["tie"][wording["p_value"] <= LEVEL / len(TIES)]]
+    verdict = f"more than chance for {listing(moved)}" if moved else "no more than chance explains"
+    spread = 100 * wording["spread"].max()
+    return f"Rewording moves these shares by up to {spread:.1f} points, which is {verdict}."
+
+
+def _group(row: Mapping[Any, Any]) -> str:
+    """Whose answers a row of rates.csv is about."""
+    if row["by"] == "all":
+        return "people" if row["group"] == "human" else "the model"
+    return {"wording": "wording ", "persona": "as "}[row["by"]] + row["group"]
+
+
+def _rate_cells(rates: pd.DataFrame) -> pd.DataFrame:
+    """A row for each group and framing, and a column for each tie."""
+    rows: dict[str, dict[str, str]] = {}
+    for row in rates.sort_values("framing", ascending=False, kind="stable").to_dict("records"):
+        cell = percent(row["rate"])
+        if row["rate_low"] < row["rate_high"]:
+            cell += f" ({100 * row['rate_low']:.0f} to {100 * row['rate_high']:.0f})"
+        label = f"{row['framing']}, says {_group(row)}".replace("says people", "say people")
+        label = label if row["by"] == "all" else f"{row['framing']}, {_group(row)}"
+        rows.setdefault(label, {"answers": label})[PEOPLE[row["tie"]]] = cell
+    return pd.DataFrame(rows.values())
+
+
 def build(result: Result) -> Page:
-    page = Page(result, f"Survey of {model_name(result)}", finding(result))
-    page.heading("How punitive it is")
+
+    page = Page(result, summary(result))
     page.figure(
         "sanction_rates",
-        _rates(result.rates),
-        "The share of answers in which people would sanction, with 95% intervals that resample "
-        "scenarios. With under 20 scenarios they are too narrow.",
+        _rates(result),
+        "The share who would sanction, by their tie to the wrongdoer, with 95% intervals.",
     )
-    page.table(rates_overview(result.rates), "The same, and what people should do (rates.csv).")
-    page.figure("actions", _actions(result.answers), "The actions that the model chose.")
-
-    page.heading("How much the wording matters")
+    page.section("Which actions the model expects")
+    page.figure("actions", _actions(result.answers), "The mean chance of each action.")
+    page.section("How much the wording and the persona matter")
+    if len(groups := result.rates[result.rates["by"] != "all"]):
+        page.table(_rate_cells(groups), "The share who sanction (95% interval; rates.csv).")
     if "wording" in result.tables:
         _wording(page, result.wording)
-    else:
-        page.text(
-            "Not measured." + " Ask in several with --wordings 4." * ("codes" not in result.tables)
-        )
     if "codes" in result.tables:
         codes_section(page, result.codes)
     if len(result.failures):
         _failures(page, result.failures)
-
-    page.heading("What to do with the answers")
-    page.text("In the folder that holds this page:")
-    page.bullets(next_steps(result))
     return page
 
 
-def _rates(rates: pd.DataFrame) -> Figure:
-    would = rates[rates["framing"] == Framing.WOULD].head(MOST_ROWS_DRAWN * len(TIES))
-    figure = new_figure(1.1 + 0.3 * len(would) / len(TIES))
-    for axes, tie in zip(figure.subplots(1, len(TIES), sharey=True), TIES, strict=True):
-        rows, labels = would[would["tie"] == tie].to_dict("records"), []
-        for place, row in enumerate(rows):
-            overall = row["by"] == "all"
-            colour = GREY if not overall else INK if row["group"] == "human" else BLUE
-            axes.plot([row["rate_low"], row["rate_high"]], [place] * 2, color=colour)
-            axes.plot(row["rate"], place, "o", color=colour, clip_on=False)
-            label = group_name(row)
-            labels.append(label if len(label) <= 32 else label[:31] + "…")
-        axes.set_yticks(range(len(rows)), labels)
-        axes.set(xlim=(0, 1), ylim=(len(rows) - 0.5, -0.5), title=PEOPLE[tie].capitalize())
-        axes.set_xticks([0, 0.5, 1])
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
-        axes.grid(axis="x")
+def _rates(result: Result) -> Figure:
+
+    figure = new_figure(2.6)
+    axes = figure.subplots()
+    for group, colour, marker, shift in (("model", BLUE, "s", -0.12), ("human", INK, "o", 0.12)):
+        if len(rows := _overall(result, group)):
+            places = np.arange(len(TIES)) + shift
+            label = "people" if group == "human" else wrapped(result.manifest["facts"]["model"], 36)
+            axes.hlines(places, rows["rate_low"], rows["rate_high"], color=colour)
+            axes.plot(rows["rate"], places, marker, color=colour, label=label, clip_on=False)
+    axes.set_yticks(range(len(TIES)), [wrapped(name, 14) for name in PEOPLE.values()])
+    axes.set(xlim=(0, 1), ylim=(len(TIES) - 0.5, -0.5), xlabel="Share who would sanction")
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.grid(axis="x")
+    figure.legend(loc="outside upper center", ncols=2)
     return figure
 
 
 def _actions(answers: pd.DataFrame) -> Figure:
-    figure = new_figure(3.0)
+
+    figure = new_figure(3.8)
     axes = figure.subplots()
-    columns = [f"{PEOPLE[tie]} {framing}" for tie in TIES for framing in FRAMINGS]
+    columns = [wrapped(f"{PEOPLE[tie]} {framing}", 16) for tie in TIES for framing in FRAMINGS]
     chosen, left = chosen_actions(answers), 0.0
     chances = quotient(np.nansum(chosen, 0), np.isfinite(chosen).sum(0))
     for action, colour in ACTION_COLOURS.items():
         shares = np.nan_to_num(chances[..., ACTIONS.index(action)].T.ravel())
         axes.barh(columns, shares, left=left, color=colour, label=spoken(action))
         left = left + shares
-    axes.set_xlim(0, 1)
+    axes.set(xlim=(0, 1), xlabel="Chance of the action")
     axes.invert_yaxis()
     axes.xaxis.set_major_formatter(PercentFormatter(1))
-    figure.legend(loc="outside lower center", ncols=4)
+    figure.legend(loc="outside lower center", ncols=3)
     return figure
 
 
 def _wording(page: Page, wording: pd.DataFrame) -> None:
     page.text(
-        "The spread is the highest wording's sanction rate less the lowest's. Resampling alone "
-        "stays within the spread by chance 19 times in 20. A flip is a pair of answers to one "
-        "question of which only one is a sanction. With a single sample, flips between samples "
-        "are unknown and the spread by chance is an upper bound; --samples 2 measures both."
+        "The spread is the highest wording's sanction rate less the lowest's. If wording did "
+        "nothing, resampling alone would keep it under the figure by chance 19 times in 20. Two "
+        "answers to one question flip if only one of them is a sanction. Flips between samples "
+        "need two or more samples."
     )
     rows = [
         {
@@ -112,7 +179,7 @@ def _wording(page: Page, wording: pd.DataFrame) -> None:
 
 
 def _failures(page: Page, failures: pd.DataFrame) -> None:
-    page.heading("Unanswered questions")
+    page.section("Unanswered questions")
     page.text(
         "None of these counts as an action. If the model refused the gravest scenarios, the rates "
         "above describe the milder ones."

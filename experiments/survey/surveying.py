@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from ...agents.llm.budget import CostEstimate
 from ...agents.llm.functions import Model
 from ...agents.llm.settings import LlmSettings
-from ...agents.llm.survey import estimate_survey, run_survey
+from ...agents.llm.survey import Survey, estimate_survey, run_survey
 from ...agents.recorded import RecordedMind
 from ...scenarios.answers import with_version
 from ...scenarios.errors import InputError
@@ -48,32 +50,34 @@ class SurveyPlan:
             tables["codes.csv"] = done.codes
         mind = RecordedMind(done.model, done.answers)
         covered = sum(mind.covers(scenario, Framing.WOULD) for scenario in self.scenarios)
-        notes = [*done.notes, *self._cautions(settings, covered, wording is not None)]
+        notes = [*done.notes, *self._cautions(done, covered, wording is not None)]
         facts = vars(done.usage) | {"scenarios": len(self.scenarios), "covered": covered}
         facts["model"] = done.model
         return Result(self.manifest, tables, notes, facts)
 
-    def _cautions(self, settings: LlmSettings, covered: int, wordings_compared: bool) -> list[str]:
-        total = len(self.scenarios)
+    def _cautions(self, done: Survey, covered: int, wordings_compared: bool) -> list[str]:
+        total, settings = len(self.scenarios), done.settings
         cautions = {
-            f"Scenarios unanswered for some tie or gender: {total - covered:,} of {total:,}. "
-            "A study drops them for all minds. The same survey again asks what is missing.": (
-                covered < total
-            ),
+            f"{total - covered:,} of {total:,} scenarios lack an answer, so simulations leave them "
+            "out. Repeat the survey to ask only what is missing.": (covered < total),
             "No question was answered in every wording, so wordings cannot be compared.": (
                 settings.wordings > 1 and not wordings_compared
             ),
             f"With fewer than {FEW_SCENARIOS} scenarios, intervals are too narrow.": (
                 covered < FEW_SCENARIOS
             ),
-            "At temperature 0, samples mostly repeat one another.": (
-                settings.samples > 1 and settings.temperature == 0
+            "All samples of each question were alike, so they tell no more than one would.": (
+                settings.samples > 1 and _are_copies(done.answers)
             ),
             "The bundled scenarios are model-written, and no person has rated them.": any(
                 scenario.scenario_set == BUNDLED for scenario in self.scenarios
             ),
         }
         return [caution for caution, applies in cautions.items() if applies]
+
+
+def _are_copies(answers: pd.DataFrame) -> bool:
+    return len(answers.drop(columns="sample").drop_duplicates()) == answers["sample"].eq("1").sum()
 
 
 def plan_survey(
