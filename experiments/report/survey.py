@@ -8,9 +8,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from ...agents.answer_arrays import chosen_actions, quotient
-from ...scenarios.scenario import NORMREACT
-from ...scenarios.vocabulary import ACTIONS, FRAMINGS, TIES, Framing
+from ...agents.recorded import chosen_actions, quotient
+from ...scenarios.vocabulary import ACTIONS, FRAMINGS, NORMREACT, TIES, Framing
 from ..results.result import Result
 from .code import codes_section
 from .page import Page
