@@ -1,5 +1,4 @@
 import json
-import os
 import random
 import shutil
 from codecs import BOM_UTF8
@@ -8,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from normcascade.experiments import load_result
-from normcascade.experiments.results import held_file
+from normcascade.experiments.results import tables
 from normcascade.scenarios import InputError
 
 FORMAT_1 = Path(__file__).parent / "format_1"
@@ -41,12 +40,12 @@ def test_any_cut_flipped_bit_or_lost_file_is_refused_by_name(saved):
         with pytest.raises(InputError, match=file.name):
             load_result(saved)
         file.write_bytes(whole)
-    assert load_result(saved).manifest["format_version"] == 2
+    assert load_result(saved).manifest["format_version"] == 3
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 3])
 def test_windows_line_ends_and_a_byte_order_mark_are_no_damage(saved, tmp_path, version):
-    folder = saved if version == 2 else shutil.copytree(FORMAT_1 / "compare", tmp_path / "old")
+    folder = saved if version == 3 else shutil.copytree(FORMAT_1 / "compare", tmp_path / "old")
     clean = load_result(folder)
     for file in (*folder.glob("*.csv"), folder / "manifest.json"):
         file.write_bytes(BOM_UTF8 + file.read_bytes().replace(b"\n", b"\r\n"))
@@ -88,12 +87,8 @@ def test_a_manifest_of_format_1_must_make_sense(change, tmp_path):
     assert_refused(file, json.dumps(json.loads(file.read_text()) | change).encode())
 
 
-@pytest.mark.skipif(os.name == "nt", reason="there, a loaded result has its own copy")
-def test_a_large_table_that_is_written_into_after_loading_is_refused(saved, tmp_path, monkeypatch):
-    monkeypatch.setattr(held_file, "CHUNK_BYTES", 500)
-    result = load_result(saved)
+def test_a_large_table_that_is_written_into_after_loading_is_as_it_was(saved, monkeypatch):
+    monkeypatch.setattr(tables, "CHUNK_BYTES", 500)
+    result, incidents = load_result(saved), load_result(saved).incidents
     shutil.copyfile(saved / "example.parquet", saved / "incidents.parquet")
-    for use in (lambda: result.incidents, lambda: result.save(tmp_path / "copy", report=False)):
-        with pytest.raises(InputError, match=r"incidents\.parquet was changed"):
-            use()
-    assert list(tmp_path.iterdir()) == [saved]
+    assert result.incidents.equals(incidents)

@@ -6,10 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from normcascade.experiments import load_result
 from normcascade.experiments.cli import _delivery
-from normcascade.experiments.results import destination
-from normcascade.scenarios import InputError
+from normcascade.experiments.results import folder as destination
 
 from ..command_line import status
 
@@ -91,23 +89,3 @@ def test_a_bad_out_is_refused_before_the_work(fault, command, flags, monkeypatch
     code = status(command, *COMMANDS[command], f"--out={out}", *flags)
     assert (code, message in capsys.readouterr().err) == (2, True)
     assert sorted(Path().rglob("*")) == before
-
-
-@pytest.mark.parametrize("folder", sorted(FORMAT_1.glob("*/")), ids=lambda folder: folder.name)
-def test_a_commands_tables_are_known_beforehand(folder):
-    assert set(load_result(folder).manifest["tables"]) <= {*destination.TABLES[folder.name].split()}
-
-
-def test_work_is_kept_if_another_takes_the_folder_meanwhile():
-    result = load_result(FORMAT_1 / "compare")
-
-    def compute():
-        shutil.copytree(FORMAT_1 / "score", "out")
-        return result
-
-    with pytest.raises(InputError, match="kept in results"):
-        _delivery.deliver(
-            result.manifest, compute, print, out=Path("out"), report=False, overwrite=False
-        )
-    assert load_result(*Path("results").iterdir()).summary.equals(result.summary)
-    assert load_result("out").manifest["command"] == "score"

@@ -15,18 +15,18 @@ import pandas as pd
 import pytest
 
 from normcascade.experiments import Result, load_result, run, sweep
-from normcascade.experiments.results import held_file
+from normcascade.experiments.results import tables
 from normcascade.experiments.results.manifest import describe
+from normcascade.experiments.results.result import Result as BareResult
 from normcascade.experiments.results.scratch import scratch_folder
 
 SMALL = {"minds": "gpt-5.2", "network.people": 60, "workers": 1, "report": False}
 
 
-@pytest.fixture(params=["in memory", "open", "copied, as on Windows"])
+@pytest.fixture(params=["in memory", "on disk"])
 def any_size(request, monkeypatch):
-    if request.param != "in memory":
-        monkeypatch.setattr(held_file, "CHUNK_BYTES", 500)
-        monkeypatch.setattr(held_file, "OPEN_FILES_CAN_BE_REPLACED", request.param == "open")
+    if request.param == "on disk":
+        monkeypatch.setattr(tables, "CHUNK_BYTES", 500)
 
 
 @pytest.fixture
@@ -39,7 +39,11 @@ def temporary(tmp_path, monkeypatch):
 
 def made_up(seed, rows=200):
     events = pd.DataFrame({"luck": np.random.default_rng(seed).random(rows)})
-    return Result(describe("run", {"seed": seed}), {"events.parquet": events})
+    result = BareResult(
+        describe("run", {"seed": seed}) | {"made_in_format": 2}, {"events.parquet": events}
+    )
+    result.stored_report = {}
+    return Result(result)
 
 
 def test_a_loaded_result_outlives_its_folder(tmp_path, any_size):
@@ -52,7 +56,7 @@ def test_a_loaded_result_outlives_its_folder(tmp_path, any_size):
 
 
 def test_loading_copying_and_saving_keep_a_large_table_out_of_memory(tmp_path, monkeypatch):
-    monkeypatch.setattr(held_file, "CHUNK_BYTES", 100_000)
+    monkeypatch.setattr(tables, "CHUNK_BYTES", 100_000)
     folder = made_up(1, rows=1_000_000).save(tmp_path / "out", report=False)
     monkeypatch.delattr(pd, "read_parquet")
     tracemalloc.start()

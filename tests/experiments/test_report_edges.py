@@ -5,7 +5,6 @@ With `--basetemp FOLDER` the pages stay there, to look at.
 
 import re
 from itertools import combinations
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -18,7 +17,6 @@ from normcascade.experiments import (
     audit,
     compare,
     fit,
-    load_result,
     policies,
     run,
     score,
@@ -138,10 +136,6 @@ EDGES = {
     "score_many": lambda folder: scored(folder, 14),
     "survey": surveyed,
     "fit": fitted,
-    **{
-        f"stored_{stored.name}": lambda _, stored=stored: load_result(stored)
-        for stored in sorted((Path(__file__).parent / "format_1").glob("*/"))
-    },
 }
 
 
@@ -182,6 +176,7 @@ def test_the_page_is_whole_and_makes_sense(edge, tab, tmp_path):
     page, file = report_of(result), tmp_path / f"{edge}.html"
     file.write_text(page.html(), encoding="utf-8")
     tab.goto(file.as_uri())
+    tab.evaluate('document.querySelectorAll("details").forEach(part => part.open = true)')
     faults = [
         f"{name}: {fault}"
         for name, figure in page.figures.items()

@@ -10,6 +10,7 @@ from normcascade.experiments.report.style import new_figure, plain_log_ticks
 from normcascade.experiments.report.tables import Cell, table_block
 from normcascade.experiments.report.wording import number, ratio_kind, ratio_phrase, ratio_range
 from normcascade.experiments.results.result import Result
+from normcascade.experiments.study.file import study_manifest
 
 
 @pytest.mark.parametrize(
@@ -66,7 +67,7 @@ def test_a_range_holds_only_ratios_that_have_a_size():
 
 def test_a_page_knows_its_study_in_words():
     study = Study(share=0.3, framing="should", gossip={"weak": 0.01, "strong": 0.5})
-    result = Result({"study": study.model_dump(mode="json")}, {})
+    result = Result(study_manifest("compare", study), {})
     assert changed_keys(result, ["gossip.strong"]) == {
         "framing": "should",
         "share": 0.3,

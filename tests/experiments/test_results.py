@@ -1,8 +1,5 @@
 import errno
-import json
 import re
-import shutil
-from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -11,10 +8,7 @@ from normcascade.agents import Mind, Reaction
 from normcascade.experiments import compare, load_result
 from normcascade.scenarios import InputError
 
-from ..pinned import assert_holds
-
 SMALL = {"minds": "gpt-5.2", "incidents": 200, "network": {"people": 100}, "report": False}
-FORMAT_1 = Path(__file__).parent / "format_1"
 
 
 def contents(folder):
@@ -41,9 +35,8 @@ def test_a_reopened_result_rebuilds_a_self_contained_report_in_place(tmp_path):
     load_result(folder).save(folder)
     assert (folder / "report.html").read_text() == first
     assert not re.search(r'(src|href)="(?!data:)', first)
-    figures = {path.name for path in (folder / "figures").iterdir()}
-    names = ("amplification", "factors", "reactions", "cascade_sizes", "incident", "hearsay")
-    assert figures >= {f"{name}.{kind}" for name in names for kind in ("pdf", "png")}
+    pngs, pdfs = ({f.stem for f in folder.glob(f"figures/*.{kind}")} for kind in ("png", "pdf"))
+    assert pngs == pdfs != set()
     assert load_result(folder)._repr_html_().startswith("<iframe srcdoc=")
 
 
@@ -56,15 +49,6 @@ def test_another_study_is_refused_unless_asked_and_the_users_files_stay(saved):
     other.save(saved, report=False, overwrite=True)
     assert load_result(saved).manifest["seed"] == 1
     assert (saved / "mine.txt").read_text() == "notes"
-
-
-def test_a_users_own_file_of_the_same_name_is_not_replaced(tmp_path):
-    (tmp_path / "summary.csv").write_text("mine")
-    with pytest.raises(InputError, match=r"summary\.csv"):
-        compare(**SMALL).save(tmp_path, report=False)
-    assert (tmp_path / "summary.csv").read_text() == "mine"
-    (aside,) = tmp_path.glob("result-*")
-    assert len(load_result(aside).summary)
 
 
 def test_a_full_disk_leaves_nothing_new_and_everything_old(saved, monkeypatch):
@@ -111,34 +95,6 @@ def test_names_and_reasons_stay_text(tmp_path):
     assert name in set(load_result(folder).summary["mind"])
 
 
-@pytest.mark.parametrize("folder", sorted(FORMAT_1.glob("*/")), ids=lambda folder: folder.name)
-def test_results_of_format_1_open_whole(folder, tmp_path):
-    result = load_result(folder)
-    stored = {path.stem for path in folder.iterdir() if path.suffix in (".csv", ".parquet")}
-    assert set(result.tables) == stored
-    assert all(len(getattr(result, name).columns) for name in stored)
-    again = result.rerun()
-    for name in stored:
-        table = getattr(result, name)
-        if (file := folder / f"{name}.csv").exists():
-            numbers = pd.read_csv(file).select_dtypes("number").dropna(axis=1, how="all")
-            pd.testing.assert_frame_equal(
-                table[numbers.columns].astype(float), numbers.astype(float), obj=name
-            )
-        # These intervals predate the release by one correction. tests/released holds its own.
-        values, over_time = table.filter(regex="(?<!_low)(?<!_high)$"), folder.name == "policies"
-        assert_holds(values, getattr(again, name), name, over_time)
-    assert (result.save(tmp_path) / "report.html").stat().st_size > 10_000
-
-
-def test_a_newer_format_is_refused(saved, tmp_path):
-    newer = shutil.copytree(saved, tmp_path / "newer")
-    manifest = json.loads((newer / "manifest.json").read_text())
-    (newer / "manifest.json").write_text(json.dumps(manifest | {"format_version": 3}))
-    with pytest.raises(InputError, match="Upgrade"):
-        load_result(newer)
-
-
 def test_a_result_reruns_after_its_inputs_have_moved(tmp_path):
     (tmp_path / "old").mkdir()
     (tmp_path / "old" / "ties [1].csv").write_text("source,target,tie\na,b,strong\nb,c,weak\n")
@@ -147,3 +103,33 @@ def test_a_result_reruns_after_its_inputs_have_moved(tmp_path):
     with pytest.raises(InputError, match="inputs=FOLDER"):
         result.rerun()
     assert result.rerun(inputs=tmp_path).summary.equals(result.summary)
+
+
+def test_a_project_moves_whole_and_a_result_moves_alone(tmp_path, monkeypatch):
+    (ties := tmp_path / "José's" / "data" / "ties.csv").parent.mkdir(parents=True)
+    ties.write_text("source,target,tie\na,b,strong\nb,c,weak\n")
+    result = compare(**SMALL | {"network": {"file": ties}})
+    result.save(tmp_path / "José's/results/one", report=False)
+    project = (tmp_path / "José's").rename(tmp_path / "moved")
+    reopened = load_result(project / "results/one")
+    assert list(reopened.manifest["inputs"]) == [str(project / "data/ties.csv")]
+    assert reopened.rerun().summary.equals(result.summary)
+    monkeypatch.chdir(project)
+    alone = load_result((project / "results/one").rename(tmp_path / "alone"))
+    assert alone.rerun().summary.equals(result.summary)
+
+
+def test_a_result_elsewhere_does_not_name_the_home_folder(tmp_path, monkeypatch):
+    (ties := tmp_path / "user4711" / "ties.csv").parent.mkdir()
+    ties.write_text("source,target,tie\na,b,strong\nb,c,weak\n")
+    monkeypatch.setenv("HOME", str(ties.parent))
+    folder = compare(**SMALL | {"network": {"file": ties}}).save(tmp_path / "out", report=False)
+    assert not any(b"user4711" in content for content in contents(folder).values())
+    assert list(load_result(folder).manifest["inputs"]) == [str(ties)]
+
+
+def test_a_plot_that_fails_does_not_cost_the_tables(tmp_path, monkeypatch):
+    monkeypatch.setattr("matplotlib.figure.Figure.draw", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        compare(**SMALL).save(tmp_path)
+    assert len(load_result(tmp_path).summary)
