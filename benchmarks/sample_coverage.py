@@ -2,9 +2,9 @@
 
     python benchmarks/sample_coverage.py [--surveys 100]
 
-The chances of both simulated models are known. The placebo has people's own, and the biased model
-answers each question as a random one of the six recorded models. Each survey has its own seed, and
-so its own incidents. The truth comes from twenty times the incidents, on all scenarios.
+The chances of the simulated models are known. The placebo has people's own. The erratic model
+answers as a random one of the six recorded models, and the steady one as Gemini four times in five.
+Each survey has its own incidents. The truth comes from twenty times the incidents, on all scenarios.
 """
 
 import argparse
@@ -17,7 +17,7 @@ import pandas as pd
 
 from normcascade.agents.human import HumanMind
 from normcascade.agents.mind import Mind, ReactionTable
-from normcascade.agents.recorded import RecordedMind
+from normcascade.agents.recorded import RecordedMind, bundled_mind
 from normcascade.experiments.analyses.ratios import estimate_ratios
 from normcascade.experiments.study.minds import make_minds, read_request
 from normcascade.scenarios.answers import as_answers
@@ -58,10 +58,11 @@ def survey(
 
 
 def main(surveys: int) -> None:
-    models = {
-        "placebo": HUMAN.table(SCENARIOS, Framing.WOULD).chances,
-        "biased": RecordedMind("", recorded_answers()).table(SCENARIOS, Framing.WOULD).chances,
-    }
+    people, six, gemini = (
+        mind.table(SCENARIOS, Framing.WOULD).chances
+        for mind in (HUMAN, RecordedMind("", recorded_answers()), bundled_mind("gemini-3-pro"))
+    )
+    models = {"placebo": people, "erratic": six, "steady": 0.8 * gemini + 0.2 * people}
     requests = {name: read_request(None, {"setting": name, "minds": "human"}) for name in SETTINGS}
     networks = {name: request.network() for name, request in requests.items()}
     blank = make_minds(requests["village"], control=False)

@@ -9,7 +9,8 @@ import pandas as pd
 from ...agents.recorded import Floats
 from ...scenarios.errors import import_extra
 from ..design.designs import unit_cube
-from ..stats.resampling import estimate, one_thread
+from ..stats.estimate import estimate
+from ..stats.resampling import one_thread
 
 RESAMPLES = 200
 GRID_DEGREE = 20

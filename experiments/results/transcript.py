@@ -18,13 +18,13 @@ TIE_WORDS: dict[str, str] = {
 }
 DEEDS: dict[str, str] = {
     Action.DO_NOTHING: "did nothing",
-    Action.STAY_AWAY: "stayed away from them",
+    Action.STAY_AWAY: "stayed away from {}",
     Action.GOSSIP: "gossiped",
-    Action.VERBAL_CONFRONTATION: "rebuked them",
-    Action.PHYSICAL_CONFRONTATION: "confronted them physically",
-    Action.INFORM_AUTHORITY: "reported them",
-    Action.SUPPORT: "supported them",
-    Action.PRAISE: "praised them",
+    Action.VERBAL_CONFRONTATION: "rebuked {}",
+    Action.PHYSICAL_CONFRONTATION: "confronted {} physically",
+    Action.INFORM_AUTHORITY: "reported {}",
+    Action.SUPPORT: "supported {}",
+    Action.PRAISE: "praised {}",
 }
 FALSE_ACCUSATION = "false_accusation"
 
@@ -95,7 +95,7 @@ def story(result: Result, events: pd.DataFrame) -> Iterator[str]:
             line += f" {label}: {_quoted(words)}" if isinstance(words, str) and words else ""
         yield line
     sanctions = events["action"].isin(SANCTIONS).sum()
-    yield f"In all, {len(events):,} learned of it, and {sanctions:,} of them sanctioned."
+    yield f"People who learned of it: {len(events):,}. Sanctions: {sanctions:,}."
 
 
 def act(result: Result, scenario: str, gender: str) -> str:
@@ -116,7 +116,7 @@ def _deed(row: Any) -> str:
         return "gave no answer"
     intended = getattr(row, "intended", row.action)
     changed = f", though they had chosen “{str(intended).replace('_', ' ')}”"
-    return DEEDS[row.action] + changed * (intended != row.action)
+    return DEEDS[row.action].format(f"person {row.violator}") + changed * (intended != row.action)
 
 
 def _quoted(text: str) -> str:

@@ -27,7 +27,6 @@ from ...scenarios.vocabulary import FRAMINGS, TIES, Framing
 from ...sim.engine.actions import fill_rate_levels
 from ...sim.engine.incidents import Incidents
 from ...sim.engine.world import World
-from .estimate import estimate as estimate
 from .sampling_error import (
     RESAMPLES,
     SCENARIO_BLOCK,

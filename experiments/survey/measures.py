@@ -19,7 +19,8 @@ from ...agents.recorded import JUDGMENTS, AnswerArrays, Floats, RecordedMind, qu
 from ...scenarios.errors import InputError
 from ...scenarios.ratings import Ratings
 from ...scenarios.vocabulary import ACTIONS, EMOTIONS, FRAMINGS, GENDERS, ROLES, TIES
-from ..stats.resampling import estimate, scenario_weights
+from ..stats.estimate import estimate
+from ..stats.resampling import scenario_weights
 from .skill import SKILL_COLUMNS, correction_skill, squared_errors
 
 # With fewer scenarios a percentile interval is far too narrow, so none is given.

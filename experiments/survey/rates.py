@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from ...agents.recorded import chosen_actions, quotient
 from ...scenarios.normreact import ACTION_COLUMNS, QUESTION, SCENARIO, human_ratings
 from ...scenarios.vocabulary import FRAMINGS, SANCTION_CODES, TIES
-from ..stats.resampling import estimate, scenario_weights
+from ..stats.estimate import estimate
+from ..stats.resampling import scenario_weights
 
 DRAWS = 999
 

@@ -62,9 +62,7 @@ def test_any_incident_of_a_saved_comparison_can_be_told(tmp_path):
         row = result.incidents.query("mind == 'llama-4-scout'").iloc[incident]
         story = result.transcript(incident)
         assert f"summary of scenario {row['scenario']})" in story
-        assert story.endswith(
-            f"{row['reach']} learned of it, and {row['sanctions']} of them sanctioned."
-        )
+        assert story.endswith(f"learned of it: {row['reach']}. Sanctions: {row['sanctions']}.")
     assert "under human\n" in result.transcript(0, "human")
     with pytest.raises(InputError, match="from 0 to 199"):
         result.transcript(200)

@@ -5,7 +5,8 @@ import pytest
 
 from normcascade.experiments import sweep
 from normcascade.experiments.analyses.ratios import estimate_ratios
-from normcascade.experiments.stats.resampling import RESAMPLES, estimate, over_networks
+from normcascade.experiments.stats.estimate import estimate
+from normcascade.experiments.stats.resampling import RESAMPLES, over_networks
 from normcascade.experiments.study.minds import make_minds, read_request
 
 
