@@ -11,15 +11,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from ...agents.answer_arrays import AnswerArrays, Floats
 from ...agents.llm.functions import Model
 from ...agents.llm.minds import SharingMind
 from ...agents.llm.settings import LlmSettings
 from ...agents.mind import ReactionTable, Situation
-from ...agents.recorded import RecordedMind
+from ...agents.recorded import AnswerArrays, Floats, RecordedMind
 from ...scenarios.answers import as_answers, with_text_hashes
 from ...scenarios.named_numbers import as_cell
-from ...scenarios.scenario import Scenario
 from ...scenarios.vocabulary import (
     ACTIONS,
     FRAMINGS,
@@ -29,6 +27,7 @@ from ...scenarios.vocabulary import (
     Action,
     Framing,
     Gender,
+    Scenario,
     Tie,
 )
 from ..stats.estimate import Estimate

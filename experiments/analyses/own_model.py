@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from ...agents.bundled import BUNDLED_MINDS
 from ...agents.corrected import CorrectedMind, saved_table
 from ...agents.human import HUMAN, HumanMind
 from ...agents.llm.budget import CostEstimate, Usage, approve, dollars, one_budget, rehearsal
@@ -20,16 +19,15 @@ from ...agents.llm.functions import Model
 from ...agents.llm.settings import LlmSettings
 from ...agents.llm.survey import Surveyor
 from ...agents.mind import Mind
-from ...agents.mind_names import CORRECTED, LIVE, SURVEYED, function_file, mind_file
+from ...agents.names import CORRECTED, LIVE, SURVEYED, function_file, mind_file
 from ...agents.recorded import RecordedMind
-from ...agents.registry import Registry
+from ...agents.registry import BUNDLED_MINDS, Registry
 from ...scenarios.answers import with_version
 from ...scenarios.errors import InputError
 from ...scenarios.progress import unwatched, watched_by
 from ...scenarios.ratings import Ratings
-from ...scenarios.scenario import NORMREACT, Scenario
 from ...scenarios.scenario_sets import load_scenarios, with_texts
-from ...scenarios.vocabulary import FRAMINGS, RECORDED_MODELS, SANCTION_CODES
+from ...scenarios.vocabulary import FRAMINGS, NORMREACT, RECORDED_MODELS, SANCTION_CODES, Scenario
 from ..results.result import Result
 from ..stats.estimate import verdict
 from ..stats.resampling import FEW_SCENARIOS
