@@ -11,7 +11,7 @@ LAYERS = ("scenarios", "agents", "sim", "experiments")
 ORDERS = {
     "": " ".join(LAYERS),
     "sim": "compiling network networks settings measures engine rules society hooks",
-    "experiments": "stats results study design survey analyses report api dashboard cli",
+    "experiments": "stats results study design survey analyses report api mesa dashboard cli",
 }
 
 
