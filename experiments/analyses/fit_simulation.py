@@ -17,7 +17,7 @@ from ...sim.network import Network
 from ...sim.networks.settings import NetworkSettings
 from ..study.keys import Study
 from ..study.minds import CheckedMinds, StudyRequest, make_minds
-from .policies_trials import replicate_seed
+from .society_plan import replicate_seed
 
 Counts = dict[str, np.ndarray]
 NETWORKS = 4

@@ -1,23 +1,47 @@
-"""`run`: a society over time, under each mind."""
+"""`run`: a society over time under each mind, its outcomes, and who bears the sanctions."""
 
-from pathlib import Path
-from typing import Any
+from collections import defaultdict
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
+from typing import Any, NamedTuple
 
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ...agents.answer_arrays import Floats, quotient
+from ...agents.recorded import RecordedMind
+from ...scenarios.errors import InputError
+from ...scenarios.vocabulary import TIES, Tie
+from ...sim.engine.incidents import words
+from ...sim.engine.world import World
+from ...sim.network import Network
 from ...sim.society.events import EventFile
-from ...sim.society.history import History
+from ...sim.society.history import History, burden
 from ..results.result import Result
 from ..results.scratch import scratch_folder
+from ..stats.jackknife import Sample
+from ..stats.sampling_error import answer_error
 from ..study.minds import StudySource
-from .policies_excerpt import Excerpt
-from .policies_measured import MINDS, rarity_notes
-from .policies_plan import Experiment
-from .policies_summaries import MOST_GROUPS, Burdens, summary_table
-from .policies_timelines import TIMELINE, MeanTimelines
-from .policies_trials import Trial, follow
+from .society_plan import Experiment, NetworkOf, Plan
+from .society_runs import (
+    MINDS,
+    Followed,
+    Follower,
+    MeanTimelines,
+    Measured,
+    TableMind,
+    Trial,
+    by_group,
+    follow,
+)
 
-PEOPLE, EVENTS = "people.parquet", "events.parquet"
 # In our tables `mind` names the society, so a person's own mind needs another column.
 PEOPLE_COLUMNS = {"mind": "holds", "holds": "node_holds", "replicate": "node_replicate"}
+MOST_VALUES, MOST_DRAWN = 30, 70
+THIRDS = ("lowest third", "middle third", "highest third")
+PERCENTILES = np.linspace(0, 1, 101)
 
 
 def run(
@@ -25,61 +49,249 @@ def run(
     /,
     *,
     workers: int | None = None,
+    scheduler: str | None = None,
     report: bool = True,
     events: bool = True,
     **keys: Any,
 ) -> Result:
-    """Follow a society over time under each mind, with the same opportunities and luck.
+    """Follow a society over time under each mind, with the same opportunities and random numbers.
 
     The arguments are those of `compare`, and `with_policy` may also be a `Policy` object and
     `outcomes` may hold `Outcome` objects. The timeline and the tables of people and events stay
-    in temporary files until they are used or saved.
-    `events=False` skips the event log, which is written by one core.
+    in temporary files until they are used or saved. `events=False` skips the event log, which one
+    core writes; a run can then use all cores or a cluster, and resumes if it is stopped.
     """
+    if scheduler and events:
+        raise InputError("A cluster cannot write the event log on this computer. Add --no-events.")
     experiment = Experiment("run", study, keys)
+    plan, execution = experiment.plan, {"workers": workers, "scheduler": scheduler}
+    identity = None if events or not experiment.identity else f"{experiment.identity} {report}"
+    observe = partial(_observe, "status" in plan.study.society.active, report)
+    burdens, drawn = Burdens(), defaultdict[str, list[pd.DataFrame]](list)
     with scratch_folder() as folder:
-        return _run(experiment, folder, workers, report, events)
+        means = MeanTimelines(folder, plan)
+        files = {name: folder / f"{name}.parquet" for name in ("timeline", "people", "events")}
+
+        def gather(trial: Trial, found: Followed) -> None:
+            own, names = found.observed[0], {"mind": trial.mind, "replicate": trial.replicate}
+            timeline.writer(**names)(own.timeline)
+            people.writer(**names)(own.people.rename(columns=PEOPLE_COLUMNS))
+            means.add(trial, found)
+            burdens.add(trial.mind, found)
+            for file, table in own.drawn.items():
+                table.insert(0, "policy", next(iter(plan.policies)))
+                table.insert(0, "mind", trial.mind)
+                drawn[file].append(table)
+
+        with (
+            EventFile(files["timeline"]) as timeline,
+            EventFile(files["people"]) as people,
+            EventFile(files["events"]) as log,
+        ):
+            follower = Follower(plan, experiment.network_of, observe, log if events else None)
+            measured = follow(follower, gather, identity=identity, **execution)
+        tables = {
+            "summary.csv": summary_table(measured, plan, experiment.network_of, **execution),
+            "timeline.csv": files["timeline"],
+            **means.tables(False),
+            "societies.csv": measured.table(),
+            "burden.csv": burdens.group_table(plan.groups),
+            "concentration.csv": burdens.concentration_table(),
+            "people.parquet": files["people"],
+            **({"events.parquet": files["events"]} if events else {}),
+            **{file: pd.concat(own, ignore_index=True) for file, own in drawn.items()},
+        }
+        notes = [*experiment.network.notes, *plan.notes(), *measured.notes]
+        notes += [
+            f"The attribute {name!r} has over {MOST_VALUES} values, so burden.csv leaves it out."
+            for name in burdens.ungrouped
+        ]
+        facts = experiment.facts(measured.minds, measured.absent)
+        return Result(experiment.manifest, tables, notes, facts)
 
 
-def _run(
-    experiment: Experiment, folder: Path, workers: int | None, report: bool, events: bool
-) -> Result:
-    plan, steps = experiment.plan, folder / "timeline.parquet"
-    means = MeanTimelines(folder, plan.replicates)
-    burdens, excerpt = Burdens(), Excerpt(experiment.network)
+def summary_table(
+    measured: Measured, plan: Plan, network_of: NetworkOf, **execution: Any
+) -> pd.DataFrame:
+    """summary.csv. As in `compare`, a sampled model's intervals also take in a run with its few
+    answers shrunk toward its overall rates."""
+    table, whole, study = _summary(measured), plan.study_minds, plan.study
+    shrunk = {}
+    for name, mind in list(whole.minds.items())[1:] if plan.groups else ():
+        if isinstance(mind, RecordedMind) and (
+            other := answer_error(mind, whole.scenarios, study.framing, study.seed).shrunk
+        ):
+            chances = other.table(whole.scenarios, study.framing)
+            shrunk[name] = TableMind(name, chances, mind.emotions(whole.scenarios))
+    if shrunk:
+        minds = replace(whole, minds={measured.minds[0]: whole.baseline} | shrunk, listed={})
+        other = follow(Follower(replace(plan, study_minds=minds), network_of), **execution)
+        ends = _summary(other).reindex(table.index)
+        for column in table:
+            if wider := {"low": np.fmin, "high": np.fmax}.get(str(column).partition("_")[2]):
+                table[column] = wider(table[column], ends[column]).where(table[column].notna())
+    return table.reset_index()
 
-    def observe(trial: Trial, history: History) -> None:
-        burdens.add(trial, history)
-        if trial.group is not None:
-            return
-        names = {"mind": trial.mind, "replicate": trial.replicate}
-        timeline.writer(**names)(history.timeline)
-        people.writer(**names)(history.people.rename(columns=PEOPLE_COLUMNS))
-        means.add(trial.mind, trial.policy, history.timeline)
-        if report:
-            excerpt.add(trial, history)
 
-    with (
-        EventFile(folder / PEOPLE) as people,
-        EventFile(folder / EVENTS) as log,
-        EventFile(steps) as timeline,
-    ):
-        measured = follow(plan, experiment.network_of, workers, observe, log if events else None)
-    tables = {
-        "summary.csv": summary_table(measured),
-        TIMELINE: steps,
-        **means.tables(False),
-        "societies.csv": measured.table(),
-        "burden.csv": burdens.group_table(plan.groups),
-        "concentration.csv": burdens.concentration_table(),
-        PEOPLE: folder / PEOPLE,
-        **({EVENTS: folder / EVENTS} if events else {}),
-        **excerpt.tables(),
+def _summary(measured: Measured) -> pd.DataFrame:
+    mean, difference, ratio, _ = measured.contrast(MINDS)
+    rows = pd.MultiIndex.from_product(
+        [measured.minds, measured.measures], names=["mind", "outcome"]
+    )
+    columns = ratio.columns("ratio") | mean.columns("mean") | difference.columns("difference")
+    return pd.DataFrame({"mean": columns["mean"]} | columns, rows)
+
+
+class Observed(NamedTuple):
+    """What is kept of one society. Of a run on a group of the scenarios, only `burdens`."""
+
+    burdens: dict[str, pd.DataFrame | None]
+    """By attribute; None if it has too many values to make groups of."""
+    timeline: Any = None
+    people: Any = None
+    drawn: Any = None
+
+
+def _observe(
+    has_status: bool, draws: bool, trial: Trial, world: World, history: History, is_group: bool
+) -> Observed:
+    people, attributes = history.people, world.network.attributes
+    own = [] if attributes is None else people.columns[people.shape[1] - attributes.shape[1] :]
+    usual = ["violator_gender", "connectedness", *["status_half"] * has_status]
+    burdens = {name: _burden(people, name) for name in usual + ["mind"] * (len(world.minds) > 1)}
+    burdens |= {name: _burden(_in_groups(people, name), name) for name in own}
+    if is_group:
+        return Observed(burdens)
+    is_drawn = draws and not trial.replicate and not history.gaps
+    drawn = _excerpt(world.network, history) if is_drawn else {}
+    return Observed(burdens, history.timeline, people, drawn)
+
+
+def _in_groups(people: pd.DataFrame, name: str) -> pd.DataFrame | None:
+    """With an attribute of many numbers cut into thirds."""
+    if people[name].nunique() <= MOST_VALUES:
+        return people
+    amounts = pd.to_numeric(people[name].astype(object), errors="coerce")
+    if amounts.nunique() <= MOST_VALUES:
+        return None
+    thirds = np.ceil(amounts.rank() * len(THIRDS) / amounts.count())
+    labels = {
+        third: f"{THIRDS[int(third) - 1]}, {part.min():g} to {part.max():g}"
+        for third, part in amounts.groupby(thirds)
     }
-    notes = [*experiment.network.notes, *plan.notes(), *measured.notes]
-    notes += rarity_notes(measured, measured.contrast(MINDS))
-    notes += [
-        f"The attribute {name!r} has over {MOST_GROUPS} values, so burden.csv leaves it out."
-        for name in burdens.ungrouped
-    ]
-    return Result(experiment.manifest, tables, notes, experiment.facts(measured.minds))
+    return people.assign(**{name: pd.Categorical(thirds.map(labels), list(labels.values()))})
+
+
+def _burden(people: pd.DataFrame | None, name: str) -> pd.DataFrame | None:
+    if people is None:
+        return None
+    table = burden(people, name)
+    table["ostracised"] *= table["people"]
+    table["escaped"] *= table["violations"]
+    table["group"] = table["group"].astype(object).fillna("not stated").astype(str)
+    counted = ["people", "violations", "sanctions_received", "ostracised", "escaped"]
+    return table.groupby("group", sort=False)[counted].sum()
+
+
+class Burdens:
+    """Gathers who bore the sanctions, society by society. Gaps void a mind's figures."""
+
+    def __init__(self) -> None:
+        self._groups: dict[tuple[str, str], list[list[pd.DataFrame]]] = defaultdict(list)
+        """For each society, on the whole survey and on its group."""
+        self._curves: dict[str, Any] = defaultdict(float)
+        self._with_gaps: set[str] = set()
+        self.ungrouped: dict[str, None] = {}
+
+    def add(self, mind: str, found: Followed) -> None:
+        first, last = found.observed[0], found.observed[-1]
+        if found.gaps:
+            self._with_gaps.add(mind)
+        for name, table in first.burdens.items():
+            if table is None:
+                self.ungrouped[name] = None
+            else:
+                self._groups[mind, name].append([table, last.burdens[name]])
+        received = np.cumsum([0, *np.sort(first.people["sanctions_received"])[::-1]])
+        self._curves[mind] += np.interp(PERCENTILES, np.linspace(0, 1, len(received)), received)
+
+    def group_table(self, scenario_groups: int) -> pd.DataFrame:
+        """burden.csv. `relative` is a group's sanctions per person over its whole society's."""
+        frames = []
+        for (mind, attribute), pairs in self._groups.items():
+            groups = list(dict.fromkeys(group for table, _ in pairs for group in table.index))
+            counts, again = (
+                np.array([table.reindex(groups, fill_value=0) for table in own], float)
+                for own in zip(*pairs, strict=True)
+            )
+            if mind in self._with_gaps:
+                counts[..., 1:] = np.nan
+            people, violations, received, ostracised, escaped = counts.mean(axis=0).T
+            sample = Sample(counts, by_group(again, scenario_groups))
+            columns = {
+                "people": people,
+                "sanctions_per_person": received / people,
+                "sanctions_per_violation": quotient(received, violations),
+                "ostracised": ostracised / people,
+                **sample.ratio(_burden_and_mean, people.sum() / people).columns("relative"),
+                "escaped": quotient(escaped, violations),
+            }
+            names = {"mind": mind, "attribute": attribute, "group": groups}
+            frames.append(pd.DataFrame(names | columns))
+        return pd.concat(frames, ignore_index=True)
+
+    def concentration_table(self) -> pd.DataFrame:
+        """concentration.csv: the share of sanctions that the most sanctioned `people` bear."""
+        frames = []
+        for mind, curve in self._curves.items():
+            total = curve * (np.nan if mind in self._with_gaps else 1)
+            shares = {"people": PERCENTILES.round(2), "sanctions": quotient(total, total[-1])}
+            frames.append(pd.DataFrame({"mind": mind} | shares))
+        return pd.concat(frames, ignore_index=True)
+
+
+def _burden_and_mean(counts: Floats) -> tuple[Floats, Floats]:
+    people, received = counts[..., 0], counts[..., 2]
+    overall = received.sum(axis=1, keepdims=True) / people.sum(axis=1, keepdims=True)
+    return quotient(received, people), overall
+
+
+def _excerpt(network: Network, history: History) -> dict[str, pd.DataFrame]:
+    """A part of the society that is small enough to draw, before and after."""
+    drawn = _neighbourhood(network)
+    before, after = _tie_matrix(network, drawn), _tie_matrix(history.network, drawn)
+    pairs = np.nonzero(np.triu(before != TIES.index(Tie.STRANGER)))
+    ties = {"source": drawn[pairs[0]], "target": drawn[pairs[1]]}
+    ties |= {"before": words(before[pairs], TIES), "after": words(after[pairs], TIES)}
+    people = {"person": drawn, "ostracised": history.people["ostracised"].to_numpy()[drawn]}
+    return {"drawn_ties.parquet": pd.DataFrame(ties), "drawn_people.parquet": pd.DataFrame(people)}
+
+
+def _neighbourhood(network: Network) -> NDArray[np.intp]:
+    """People who are closely tied to each other, chosen without regard to what befell them.
+
+    It starts from one of median connectedness, and adds whoever has the largest share of their
+    ties among those chosen. Going by the number of ties would draw nothing but hubs.
+    """
+    pull, degrees = np.zeros(network.people), network.degrees.sum(axis=1)
+    tied = np.flatnonzero(degrees)  # people without ties would only squash the drawing
+    pull[degrees == 0] = -1
+    pull[tied[np.argsort(degrees[tied], kind="stable")[len(tied) // 2]]] = 1
+    for _ in range(min(MOST_DRAWN, len(tied))):
+        start, _, end = network.bounds[person := pull.argmax()]
+        contacts = network.contacts[start:end]
+        pull[contacts] += 1 / degrees[contacts]
+        pull[person] = -np.inf
+    return np.flatnonzero(np.isinf(pull))
+
+
+def _tie_matrix(network: Network, people: NDArray[np.intp]) -> NDArray[np.int8]:
+    """[person, person]: how the `people` stand to each other, as places in TIES."""
+    ties = np.full((len(people), len(people)), TIES.index(Tie.STRANGER), np.int8)
+    places = np.full(network.people, -1)
+    places[people] = range(len(people))
+    for row, bounds in zip(ties, network.bounds[people], strict=True):
+        for tie, (start, end) in enumerate(pairwise(bounds)):
+            contacts = places[network.contacts[start:end]]
+            row[contacts[contacts >= 0]] = tie
+    return ties

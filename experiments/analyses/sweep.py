@@ -26,13 +26,12 @@ from ..results.result import Result
 from ..study.keys import SourceKeys, Study, Tipping
 from ..study.minds import StudyMinds, StudyRequest, StudySource, expected_costs, make_minds
 from .formula import Mixing, reproduction_number, world_chances
-from .policies_plan import Policies, choose_policies
-from .policies_trials import NetworkOf, replicate_seed
-from .policies_verdict import LEAST_SOCIETIES
+from .policies import society_point
+from .policy_verdicts import LEAST_SOCIETIES
 from .ratios import TAKE_OFF, estimate_ratios
+from .society_plan import NetworkOf, Policies, choose_policies, replicate_seed
 from .sweep_plan import SweepPlan, read_plan
 from .sweep_sensitivity import sensitivity_table
-from .sweep_society_point import policies_point, run_point
 from .sweep_verdicts import (
     ABSENT,
     BASELINE,
@@ -210,10 +209,8 @@ def _point(
             statistics.append(network_statistics(network))
         return network
 
-    measure = {"compare": _comparison, "run": run_point, "policies": policies_point}
-    tables = measure[study.sweep.command](
-        study, minds[job.minds], job.policies, network_of, threads
-    )
+    measure = _comparison if study.sweep.command == "compare" else society_point
+    tables = measure(study, minds[job.minds], job.policies, network_of, threads)
     verdicts = tables["verdicts"]
     verdicts.loc[(verdicts["mind"] != LISTED) & (study.share == 0), "verdict"] = ABSENT
     verdicts.loc[verdicts.index[0], "verdict"] = BASELINE

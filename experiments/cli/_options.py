@@ -20,6 +20,9 @@ Seed = Annotated[int | None, Option("--seed", help="The seed of the network and 
 Workers = Annotated[
     int | None, Option("--workers", min=1, max=1024, help="Cores to use; all by default.")
 ]
+Scheduler = Annotated[
+    str | None, Option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler.")
+]
 Out = Annotated[
     Path | None,
     Option("--out", metavar="DIR", help="Where to write; by default a new folder in results/."),

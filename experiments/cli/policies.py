@@ -15,6 +15,7 @@ def command(
     sets: options.Sets = None,
     seed: options.Seed = None,
     workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
     out: options.Out = None,
     no_report: options.NoReport = False,
     overwrite: options.Overwrite = False,
@@ -26,15 +27,13 @@ def command(
     resolved = load_study(study, **options.study_keys(sets, minds=minds, policies=tried, seed=seed))
 
     from ..analyses.policies import policies
-    from ..analyses.policies_plan import planned_costs
-    from ..report.policies_text import print_policies
+    from ..analyses.society_plan import planned_costs
     from ._delivery import deliver
 
     manifest = study_manifest("policies", resolved)
     deliver(
         manifest,
-        lambda: policies(resolved, workers=workers, report=not no_report),
-        print_policies,
+        lambda: policies(resolved, workers=workers, scheduler=scheduler, report=not no_report),
         out=out,
         report=not no_report,
         overwrite=overwrite,

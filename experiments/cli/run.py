@@ -9,11 +9,12 @@ def command(
     study: options.StudyFile = None,
     minds: options.Minds = None,
     with_policy: Annotated[
-        str | None, Option("--with-policy", metavar="A+B", help="A policy that holds in the run.")
+        str | None, Option("--with-policy", metavar="A+B", help="A policy that is in force.")
     ] = None,
     sets: options.Sets = None,
     seed: options.Seed = None,
     workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
     out: options.Out = None,
     no_report: options.NoReport = False,
     no_events: Annotated[
@@ -28,16 +29,20 @@ def command(
     keys = options.study_keys(sets, minds=minds, with_policy=with_policy, seed=seed)
     resolved = load_study(study, **keys)
 
-    from ..analyses.policies_plan import planned_costs
     from ..analyses.run import run
-    from ..report.run_text import print_run
+    from ..analyses.society_plan import planned_costs
     from ._delivery import deliver
 
     manifest = study_manifest("run", resolved)
     deliver(
         manifest,
-        lambda: run(resolved, workers=workers, report=not no_report, events=not no_events),
-        print_run,
+        lambda: run(
+            resolved,
+            workers=workers,
+            scheduler=scheduler,
+            report=not no_report,
+            events=not no_events,
+        ),
         out=out,
         report=not no_report,
         overwrite=overwrite,

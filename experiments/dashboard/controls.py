@@ -19,7 +19,7 @@ from ...sim.networks.settings import COMMON_KEYS, FAMILY_KEYS, Kind, NetworkSett
 from ...sim.society.mechanisms import MECHANISMS
 from ...sim.society.policies import POLICIES
 from ...sim.society.settings import SocietySettings
-from ..analyses.policies_plan import Experiment
+from ..analyses.society_plan import Experiment
 from ..report.wording import spoken
 from ..study.file import load_study, nested, parse_value, study_toml
 from ..study.key_kinds import WORDS, key_field, key_words

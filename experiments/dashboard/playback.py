@@ -7,7 +7,7 @@ import pandas as pd
 from ...scenarios.errors import InputError
 from ...scenarios.progress import progress
 from ...sim.society.policies import NO_POLICY
-from ..analyses.policies_plan import Experiment
+from ..analyses.society_plan import Experiment
 from ..study.keys import Study
 from .layout import lay_out_network, refuse_undrawable
 from .moment import Moment

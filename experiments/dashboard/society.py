@@ -9,7 +9,7 @@ from ...sim.engine.world import World
 from ...sim.network import Network
 from ...sim.society.events import Chunks
 from ...sim.society.history import write_history
-from ..analyses.policies_plan import Plan
+from ..analyses.society_plan import Plan
 
 STEPS_KEPT = 40
 """An earlier step is simulated again, as the whole log of a large society would fill the memory."""

@@ -1,195 +1,380 @@
 """The report of `policies`."""
 
+from itertools import cycle
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 import pandas as pd
 
+from ...agents.mind_names import CORRECTED
+from ...scenarios.vocabulary import RECORDED_MODELS
+from ...sim.measures import RATE
 from ...sim.society.policies import CONTROL, NO_POLICY
-from ...sim.society.weights import COSTS
+from ...sim.society.weights import COSTS, PARTS, TERMS
 from ..results.result import Result
-from . import policies_text as text
-from .choice import MATERIAL_LOSS, choice_sections
-from .compare_text import baseline_name, rows_by_mind
+from . import society
 from .page import Page
-from .policy_figures import policy_styles, rankings_figure, regret_figure, tradeoff_figure
-from .society_figures import timeline_figure
-from .society_sections import course, network_section, policies_section, standing_section
-from .society_text import UNIT, conditions, policy_name, varying
-from .wording import number, spoken
+from .society import SHARES, baseline_name, conditions, interval, policy_name
+from .summary import STUDY, Step, Summary
+from .wording import MISSING, listing, number, percent
 
-MAIN = ["cost", "violation_rate", "sanction_rate"]
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+MODERATOR = "ai_moderator"
+TITLE = "Which policy to choose"
+MOST_ROWS, MOST_LINES, MOST_HINGES, PER_TABLE = 4, 3, 12, 3
+STEADY = 0.8
+"""The share of resamples that must make the same choice for it not to be a close call."""
+REGRET = (
+    "A policy's regret is what it costs beyond the best one, as a share of the cost with no policy."
+)
 # These are in policies.csv, and others tell their story.
 UNSHOWN = """sanctions_per_violation tolerated_sanction_rate fragmentation reputation harshness
-escaped escaped_low_status victim_rate cheering_rate warning_rate apology_rate muted
+escaped_low_status victim_rate cheering_rate warning_rate apology_rate muted
 banned""".split()  # noqa: SIM905
-OUTCOMES_PER_TABLE, MOST_LINES, MOST_PANELS = 3, 5, 9
+
+
+def _effect(result: Result, policy: str, mind: str = "") -> Any:
+    """A policy's effect on the cost, by default among the baseline."""
+    mind, rows = mind or result.manifest["facts"]["baseline"], result.policies
+    rows = rows[(rows["outcome"] == "cost") & (rows["mind"] == mind) & (rows["policy"] == policy)]
+    return next(rows.itertuples())
+
+
+def _change(row: Any) -> str:
+    """Such as "lowers the cost by 8.9% (7.1% to 10.7%)"."""
+    if not row.mean_without:
+        return f"changes the cost by {interval(row, 'effect')} {RATE}"
+    ends = np.array([row.effect, row.effect_low, row.effect_high]) / abs(row.mean_without)
+    if not row.effect_low * row.effect_high > 0 and pd.notna(row.effect_low):
+        return f"changes the cost by {_shares(*ends)}"
+    size, *bounds = np.abs(ends)
+    return (
+        f"{'lowers' if row.effect < 0 else 'raises'} the cost by {_shares(size, *sorted(bounds))}"
+    )
+
+
+def _shares(value: float, low: float, high: float) -> str:
+    ends = f" ({percent(low)} to {percent(high)})" if low < high else ""
+    return (percent(value) + ends).replace("-", "−")
+
+
+def _points(result: Result) -> int:
+    return len(result.regrets.drop_duplicates(["setting", "point"]))
+
+
+def _recommendation(result: Result) -> list[str]:
+    best, points, them = result.choice.iloc[0], _points(result), baseline_name(result)
+    if best.policy == NO_POLICY:
+        why = "None of these clearly costs less than having no policy"
+        if (result.choice["saving_low"] > 0).any():
+            why = "Each of these risks more, under some assumptions, than having no policy"
+        return [f"Recommended: no policy. {why}."]
+    wins = round(best.best * points)
+    record = f", and it is the cheapest under {wins} of {points} sets of assumptions"
+    close = f" It is a close call with {policy_name(result.choice['policy'][1])}."
+    tied = result.rankings[result.rankings["mind"] == result.verdict["mind"][0]].query(
+        "rank_low == 1"
+    )
+    is_close = best.chosen < STEADY if points > 1 else len(tied) > 1
+    return [
+        f"Recommended: {best.policy}. Among {them} it {_change(_effect(result, best.policy))}"
+        f"{record * (points > 1)}.{close * bool(is_close)}"
+    ]
+
+
+def _condition(row: Any) -> str:
+    if "." not in row.key:
+        return f"{row.key} weighed {_figure(row.break_even)} times as much"
+    verb = "fell" if row.break_even < row.value else "rose"
+    move = "were" if pd.isna(row.value) else f"{verb} from {row.value:g} to"
+    return f"{row.key.removeprefix('policy.')} {move} {_figure(row.break_even)}"
+
+
+def _figure(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{float(f'{value:.2g}'):g}"
+
+
+def _break_evens(result: Result) -> list[str]:
+    """The recommended policy's own strength first, then the closest assumption, then neglect."""
+    rows, leader = list(result.hinges.itertuples()), result.choice["policy"][0]
+    own = tuple(f"policy.{part}." for part in leader.split("+"))
+    wanted = (
+        [row for row in rows if row.key.startswith(own)],
+        [row for row in rows if row.plausible],
+        [row for row in rows if row.key == "neglect"],
+    )
+    shown = {found[0].key: found[0] for found in wanted if found}.values()
+    cases = [f"with {policy_name(row.favourite)} if {_condition(row)}" for row in shown]
+    return [f"It would tie {'; '.join(cases)}."] * bool(cases)
+
+
+def _moderator(result: Result) -> list[str]:
+    study = result.manifest["study"]
+    if MODERATOR not in study["policies"] or pd.isna((row := _effect(result, MODERATOR)).effect):
+        return []
+    return [f"With {_judge(result)} as the moderator, {MODERATOR} {_change(row)}."]
+
+
+def _judge(result: Result) -> str:
+    return result.manifest["study"]["policy"][MODERATOR]["judge"].replace("\\", "/").split("/")[-1]
+
+
+def _models(result: Result) -> list[str]:
+    """A line for each model that misleads, the worst first, and one for the rest."""
+    reverses = result.verdict.set_index("mind")["reverses"].fillna("")
+    rows = list(result.trust.sort_values("worse", ascending=False, kind="stable").itertuples())
+    lines, rest = [], []
+    for row in rows:
+        faults = []
+        if row.worse:
+            where = f" under {row.worse} of {row.points} sets" * (row.points > 1)
+            faults.append(f"picks a worse policy{where}")
+        if policy := reverses[row.mind].partition(";")[0]:
+            change = _change(_effect(result, policy, str(row.mind))).partition(" (")[0]
+            faults.append(f"reverses the effect of {policy}, which in its simulation {change}")
+        lines += [f"{row.mind} {' and '.join(faults)}."] * bool(faults)
+        rest += [row] * (not faults)
+    if len(lines) > MOST_LINES:
+        lines[MOST_LINES - 1 :] = [f"{len(lines) - MOST_LINES + 1} other models mislead too."]
+    for is_shown, words in {
+        True: "{} picked no clearly worse policy",
+        False: "These runs could not show whether {} would pick a worse policy",
+    }.items():
+        if own := [row for row in rest if (row.verdict == "nowhere") == is_shown]:
+            count = f"{len(own)} {'other ' * (len(own) < len(rows))}models"
+            excused = ", beyond what people answering in the same form would"
+            beyond = excused * any(row.like_control for row in own)
+            lines.append(f"{words.format(own[0].mind if len(own) == 1 else count)}{beyond}.")
+    return lines
+
+
+def _choice_table(result: Result) -> pd.DataFrame:
+    points, rows = _points(result), []
+    for row in result.choice.itertuples():
+        effect = None if row.policy == NO_POLICY else _effect(result, str(row.policy))
+        change = MISSING
+        if effect and (unit := abs(effect.mean_without)):
+            change = _shares(
+                effect.effect / unit, effect.effect_low / unit, effect.effect_high / unit
+            )
+        cells = {"policy": policy_name(row.policy), "change in cost (95% interval)": change}
+        ranged = {
+            "worst regret": percent(row.worst_regret),  # pyright: ignore[reportArgumentType]
+            "cheapest in": f"{round(row.best * points)} of {points}",  # pyright: ignore
+        }
+        rows.append(cells | (ranged if points > 1 else {}))
+    return pd.DataFrame(rows)
+
+
+def _steps(result: Result) -> list[Step]:
+    study, leader, steps = result.manifest["study"], result.choice["policy"][0], []
+    if len(near := result.hinges[result.hinges["plausible"]]):
+        key = near["key"].iloc[0]
+        advice = f"Measure {key}" if "." in key else f"Settle how much {key} should weigh"
+        steps.append(Step(f"{advice} before you decide, since its break-even value is plausible."))
+    reverses = result.verdict["mind"][result.verdict["reverses"].fillna("") != ""]
+    misled = [*result.trust.query("worse > 0").sort_values("worse")["mind"][::-1], *reverses]
+    if known := [name for name in misled if name in RECORDED_MODELS]:
+        steps.append(
+            Step("To try it corrected", "policies", STUDY, "--minds", CORRECTED + known[0])
+        )
+    elif all(part in (*study["policy"], *study["policy"]["own"]) for part in leader.split("+")):
+        steps.append(Step("To follow it over time", "run", STUDY, "--with-policy", leader))
+    return steps
+
+
+def summary(result: Result) -> Summary:
+    if "choice" not in result.tables:
+        return Summary(
+            TITLE, ["Answers were missing, so no policy can be ranked."], pd.DataFrame(), ""
+        )
+    points, them = _points(result), baseline_name(result)
+    ranges = (
+        f" The recommended policy had the least worst-case regret over {points} sets of "
+        "assumptions: the study's own values and a Latin hypercube over their plausible ranges."
+    )
+    return Summary(
+        TITLE,
+        [*_recommendation(result), *_moderator(result), *_break_evens(result), *_models(result)],
+        _choice_table(result)[:MOST_ROWS],
+        "The cost adds up violations, the harm of sanctions, neglected wrongs and upkeep."
+        + f" {REGRET}" * (points > 1),
+        _steps(result),
+        f"Each policy was compared with no policy in {conditions(result)}, with common random "
+        f"numbers. {society.interval_method(result)}{ranges * (points > 1)} A model's pick counted "
+        f"as worse if, in fresh societies, it cost {them} clearly and over 2% more than their own "
+        "pick, the model still preferred it, and people answering in the model's form did not.",
+    )
 
 
 def build(result: Result) -> Page:
-    page = Page(result, "Which policy, and would a simulation pick another?", text.finding(result))
-    facts, them = result.manifest["facts"], baseline_name(result)
-    page.text(
-        f"{conditions(result)} Every policy meets the same opportunities and luck as no policy."
-    )
-    page.text(text.cost_formula(result))
-    policies_section(page, result)
+    page = Page(result, summary(result))
     if "choice" in result.tables:
-        choice_sections(page, result)
-    if "rankings" in result.tables and not text.leads_with_verdict(result):
-        page.heading("At this study's own values")
-        page.bullets(text.own_verdict(result))
-        if "choice" in result.tables and len(result.trust):
-            page.text(
-                "Here any clear loss counts as worse, however small. Over the ranges, only one "
-                f"above {MATERIAL_LOSS} does."
-            )
-    if "verdict" in result.tables:
-        _verdict(page, result, them)
-    if "rankings" in result.tables:
-        _rankings(page, result, them)
-
-    page.heading(f"What each policy does among {them}")
-    moved = varying(result.policies, "effect")
-    ordered = dict.fromkeys([*MAIN, *(name for name in COSTS if name in moved), *moved])
+        _choice_sections(page, result)
+    facts, them = result.manifest["facts"], baseline_name(result)
+    page.section(f"What each policy does among {them}")
+    page.text(_cost_formula(result))
+    effects = result.policies[result.policies["mind"] == facts["baseline"]]
+    moved = society.moved_outcomes(effects, "effect")
+    ordered = dict.fromkeys(["cost", *(name for name in COSTS if name in moved), *moved])
     outcomes = [name for name in ordered if name not in UNSHOWN]
-    for first in range(0, len(outcomes), OUTCOMES_PER_TABLE):
-        shown = outcomes[first : first + OUTCOMES_PER_TABLE]
-        page.table(text.effect_table(result, facts["baseline"], shown))
+    for first in range(0, len(outcomes), PER_TABLE):
+        table = {"policy": [policy_name(name) for name in facts["policies"][1:]]}
+        for outcome in outcomes[first : first + PER_TABLE]:
+            rows, is_share = effects[effects["outcome"] == outcome], outcome in SHARES
+            heading = society.outcome_name(result, outcome) + " (percentage points)" * is_share
+            table[heading] = [interval(row, "effect", 100**is_share) for row in rows.itertuples()]
+        page.table(pd.DataFrame(table))
     page.text(
-        f"Changes from no policy, with 95% intervals; counts are {UNIT}. A star marks no clear "
-        "difference. A change that arose in too few societies has no interval. "
-        "policies.csv has every outcome under every mind."
+        f"These are changes from no policy, with 95% intervals. Counts are {RATE}. "
+        f"{society.PUNISHMENT} policies.csv has every outcome under every mind."
     )
-    if len(flips := text.flip_table(result)):
-        page.heading("Effects whose sign flips")
-        caption = "Both intervals exclude zero, on opposite sides. policies.csv marks every flip."
-        page.table(flips, caption, text_columns=4)
-
-    _tradeoff(page, result)
-    other, worlds = _contrast(result)
-    _timelines(page, result, [facts["baseline"], *other])
-    network_section(page, result, worlds)
-    standing_section(page, result)
+    society.closing_sections(page, result)
     return page
 
 
-def _verdict(page: Page, result: Result, them: str) -> None:
-    replicates = result.manifest["facts"]["replicates"]
-    page.heading("Each mind's favourite")
-    page.text(
-        f"Each mind picks its favourite on {replicates // 2} societies of its own. The favourite "
-        f"is then tried on {replicates - replicates // 2} other societies of {them}. Its regret is "
-        f"what it costs there beyond the best policy. Even {them} can pick amiss by luck: their "
-        "regret is the floor, and the verdict rests on what lies above it."
+def _cost_formula(result: Result) -> str:
+    weights, parts = result.manifest["study"]["weights"], {part: [] for part in PARTS}
+    for name, term in TERMS.items():
+        parts[term.part] += [f"{weights[name]:g} × {term.words}"] * bool(weights[name])
+    counted = {part: " + ".join(terms) for part, terms in parts.items() if terms}
+    outcomes = result.manifest["facts"]["outcomes"].values()
+    own = [
+        f"{outcome['weight']:g} × {outcome['words']}" for outcome in outcomes if outcome["weight"]
+    ]
+    definitions = "".join(f" {part.capitalize()} = {terms}." for part, terms in counted.items())
+    is_charged = result.policies.query("outcome == 'upkeep'")["mean"].any()
+    return (
+        f"Cost = {' + '.join([*counted, 'upkeep', *own])}.{definitions} These weights are values, "
+        "not measurements, and the keys weights.* change them."
+        + " No policy is charged for its upkeep here: set policy.NAME.upkeep."
+        * (not is_charged)
     )
-    own, best = result.verdict["favourite"].iloc[0], text.best_policies(result)[0]
-    if own != best:
-        page.text(
-            f"On their first half {them} pick {policy_name(own)}, though {policy_name(best)} costs "
-            "less over all societies. That is such luck."
-        )
+
+
+def _choice_sections(page: Page, result: Result) -> None:
+    points, them = _points(result), baseline_name(result)
+    dots = (
+        f" Each dot is one of {points} sets of assumptions, drawn from their plausible ranges."
+        * (points > 1)
+    )
+    page.figure(
+        "choice",
+        _choice_figure(result),
+        f"What each policy does to the cost among {them}. The diamond is at this study's own "
+        f"values, with its 95% interval.{dots}",
+    )
+    page.section("Every policy")
+    costs = result.regrets.pivot(index=["setting", "point"], columns="policy", values="cost")
+    silent = int((costs[CONTROL] < costs[NO_POLICY]).sum())
     page.table(
-        text.verdict_table(result),
-        f"Costs are {UNIT}. Agreement is Kendall's tau between the mind's ranking and that of "
-        f"{them}: 1 if they are the same, −1 if reversed.",
-        text_columns=3,
+        _choice_table(result),
+        f"{REGRET} The recommended policy has the least worst regret among those that clearly save."
+        + f" Under {silent} of {points} sets, no one reacting costs less than no policy."
+        * (silent > 0),
     )
-    others = result.verdict[1:]
-    if others["excess_regret"].any():
-        page.figure(
-            "regret",
-            regret_figure(others, f"cost among {them} beyond the floor"),
-            f"What trusting each mind costs {UNIT}, with 95% intervals.",
-        )
 
-
-def _rankings(page: Page, result: Result, them: str) -> None:
-    page.heading("The rankings side by side")
-    page.figure(
-        "rankings",
-        rankings_figure(result.rankings),
-        "Each mind's ranking by cost, over all societies; 1 is best. Brackets span the ranks of "
-        "the policies from which one shows no clear difference.",
-    )
-    if "verdict" in result.tables:
-        rows = rows_by_mind(result.verdict).values()
-        table = {
-            "mind": [row.mind for row in rows],
-            "agreement across halves": [number(row.held_out_agreement) for row in rows],
-            "pairs clearly reversed": [row.reversed_pairs for row in rows],
-            "rivals of its favourite": [row.close_rivals for row in rows],
+    page.section("What would change the choice")
+    rows = [
+        {
+            "assumption": f"{row.key}: {row.words}" if "." in row.key else row.words,
+            "ties with": policy_name(row.favourite),
+            "now": number(row.value),
+            "break-even (95% interval)": interval(row, "break_even"),
+            "plausible": "yes" if row.plausible else "no",
         }
+        for _, row in result.hinges[:MOST_HINGES].iterrows()
+    ]
+    if rows:
         page.table(
-            pd.DataFrame(table),
-            f"Agreement across halves sets a mind's ranking on one half of the societies against "
-            f"that of {them} on the other, so the first row shows what luck allows. Rivals are "
-            "policies that a mind could not tell from its favourite when it chose.",
+            pd.DataFrame(rows),
+            "The value of one assumption at which the recommended policy ties with one that it now "
+            "clearly beats, with all else at this study's own values. A weight of a whole part of "
+            "the cost is given as a multiple, and is plausible from half to twice.",
+            text_columns=2,
+        )
+    else:
+        page.text("No break-even value was found against a policy that it clearly beats.")
+
+    if len(result.trust):
+        page.section("Would a model pick a worse policy?")
+        page.table(
+            _trust_table(result),
+            "Under each set of assumptions, a model picks the policy that is cheapest in its own "
+            f"simulation. The pick is worse if, in fresh societies, it costs {them} clearly more "
+            "than their own pick, by over 2% of the cost with no policy, and the model still "
+            "prefers it. It is not held against a model whose control prefers it too: human-cloned "
+            "is people who all give one drawn answer, and human-modal their likeliest answer. A "
+            "set is undecided if its runs could not tell.",
+            text_columns=3,
+        )
+        ranks = result.rankings.pivot(index="policy", columns="mind", values="rank")
+        ranks = ranks[result.verdict["mind"]].sort_values(result.verdict["mind"][0])
+        page.table(
+            ranks.rename(index=policy_name).reset_index(allow_duplicates=True),
+            "Each mind's ranking at this study's own values, where 1 is the cheapest.",
         )
 
+    from .style import INK, MARKERS, PALETTE
 
-def _tradeoff(page: Page, result: Result) -> None:
-    if "rankings" not in result.tables:
-        return
-    page.heading("The trade-off")
-    if sentence := text.undominated(result):
-        page.text(sentence)
-    ranked = result.policies.merge(result.rankings[["mind", "policy"]])
-    effects = ranked.pivot(index=["mind", "policy"], columns="outcome", values="effect")
-    effects = effects.assign(rest=(effects["cost"] - effects["harm"]).round(12)).reset_index()
-    moved = effects.groupby("mind")["rest"].any()
-    minds = [mind for mind in ranked["mind"].unique() if moved[mind]][:MOST_PANELS]
-    if not minds:
-        page.text("There is nothing to trade here: the policies differ in harm alone, if at all.")
-        return
-    page.figure(
-        "tradeoff",
-        tradeoff_figure(effects, minds, policy_styles(result.manifest["facts"]["policies"])),
-        f"What each policy does to the harm of sanctions and to the rest of the cost, {UNIT}. Down "
-        "and to the left is better. Each mind has its own scales.",
-    )
-    if "tradeoff" in result.tables:
-        rows = result.tradeoff
-        # With spaces, long names wrap.
-        names = rows["favourite"].map(policy_name).map(spoken).str.replace("+", " + ")
-        cells = names + rows["verdict"].map({"worse": " ✗"}).fillna("")
-        table = rows.assign(cell=cells).pivot(index="mind", columns="harm_scale", values="cell")
-        table = table.loc[rows["mind"].unique()].rename(columns=lambda scale: f"harm × {scale:g}")
-        page.table(
-            table.reset_index(),
-            "Each mind's favourite if harm counted less or more than in this study. ✗ marks one "
-            f"that does clearly worse among {baseline_name(result)} than the first row's.",
-            text_columns=table.shape[1] + 1,
-        )
-
-
-def _contrast(result: Result) -> tuple[list[str], list[tuple[str, str]]]:
-    """The mind whose favourite costs most, and the worlds that show what is at stake."""
-    facts = result.manifest["facts"]
-    baseline, others = facts["baseline"], facts["minds"][1:]
-    if "verdict" not in result.tables:
-        return others[-1:], [(baseline, policy) for policy in facts["policies"][:3]]
-    own = result.verdict["favourite"].iloc[0]
-    worlds = [(baseline, NO_POLICY), (baseline, own)]
-    if len(result.verdict) == 1:
-        return [], worlds
-    # Among equals the last is taken, since the control comes first.
-    worst = result.verdict[1:].sort_values("excess_regret", kind="stable").iloc[-1]
-    third = worst["mind"] if worst["favourite"] in (NO_POLICY, own) else baseline
-    return [worst["mind"]], [*worlds, (third, worst["favourite"])]
-
-
-def _timelines(page: Page, result: Result, minds: list[str]) -> None:
-    (timeline, units), names = course(result), result.manifest["facts"]["policies"]
-    best = text.best_policies(result) if "rankings" in result.tables else names
-    shown = [NO_POLICY, *[name for name in best if name not in (NO_POLICY, CONTROL)][:MOST_LINES]]
-    timeline = timeline[timeline["policy"].isin(shown)]
-    panels = {
-        f"{column.capitalize()}: {mind}": (timeline[timeline["mind"] == mind], column)
-        for mind in minds
-        for column in ("violations", "sanctions")
-    }
-    styles = {name: style for name, style in policy_styles(names).items() if name in shown}
-    page.heading("Over time")
+    page.section("Over time")
+    shown = [NO_POLICY, *[name for name in result.choice["policy"] if name != NO_POLICY][:3]]
+    looks = zip(shown, [INK, *PALETTE], cycle(MARKERS), strict=False)
+    styles = {name: {"color": colour, "marker": marker} for name, colour, marker in looks}
+    lines = result.overview[result.overview["mind"] == result.manifest["facts"]["baseline"]]
+    panels = {"violations": "Violations", "sanctions": "Sanctions"}
     page.figure(
         "timeline",
-        timeline_figure(panels, "policy", styles),
-        f"Means over the societies. {units} timeline.csv has every mind and policy.",
+        society.timeline_figure(result, lines, panels, "policy", styles),
+        f"Among {them}, as means over the societies. timeline.csv has every mind and policy.",
     )
+
+
+def _trust_table(result: Result) -> pd.DataFrame:
+    own, rows = result.verdict.set_index("mind").fillna({"reverses": ""}), []
+    for _, row in result.trust.iterrows():
+        reverses = own["reverses"][row["mind"]]
+        rows.append(
+            {
+                "model": row["mind"],
+                "its pick at own values": policy_name(own["favourite"][row["mind"]]),
+                "reverses the effect of": listing(reverses.split(";")) if reverses else MISSING,
+                "picks worse": f"{row.worse} of {row.points}",
+                "largest regret": percent(row.worst_loss) if row.worse else MISSING,
+                "as its control does": f"{row.like_control} ({row.control})"
+                if row.like_control
+                else MISSING,
+                "undecided": row.undecided,
+            }
+        )
+    table = pd.DataFrame(rows)
+    return table.loc[:, (table != MISSING).any()]
+
+
+def _choice_figure(result: Result) -> "Figure":
+    from .style import BLUE, GREY, INK, MARKERS, PALETTE, new_figure, wrapped
+
+    order = [name for name in result.choice["policy"] if name != NO_POLICY]
+    costs = result.regrets.pivot(index=["setting", "point"], columns="policy", values="cost")
+    changes = 100 * costs[order].sub(costs[NO_POLICY], axis=0).div(costs[NO_POLICY].abs(), axis=0)
+    settings = list(changes.groupby("setting")) if len(changes) > 1 else []
+    figure = new_figure(0.8 + 0.34 * len(order) + 0.3 * (len(settings) > 1))
+    axes, places = figure.subplots(), np.arange(len(order))
+    axes.axvline(0, color=GREY, linewidth=1)
+    for at, (setting, own) in enumerate(settings):
+        heights = np.tile(places + 0.22 * (at - (len(settings) - 1) / 2), len(own))
+        look = {"color": PALETTE[at] if at else BLUE, "marker": MARKERS[at], "s": 16, "lw": 0}
+        axes.scatter(own.to_numpy().ravel(), heights, alpha=0.45, label=str(setting), **look)
+    for place, row in enumerate(_effect(result, name) for name in order):
+        scale = 100 / (abs(row.mean_without) or np.nan)
+        axes.hlines(place, scale * row.effect_low, scale * row.effect_high, INK)
+        axes.plot(scale * row.effect, place, "D", color=INK, markersize=5)
+    names = [name.replace(MODERATOR, _judge(result) + " moderates") for name in order]
+    axes.set_yticks(places, [wrapped(policy_name(name), 24) for name in names], fontsize=9)
+    axes.set(xlabel="change in cost from no policy (%)", ylim=(len(order) - 0.5, -0.5))
+    axes.grid(axis="x")
+    if len(settings) > 1:
+        figure.legend(loc="outside lower center", ncols=3)
+    return figure

@@ -1,100 +1,183 @@
 """The report of `run`."""
 
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
 from ...sim.measures import RATE, SOCIETY_OUTCOMES
+from ...sim.society.policies import NO_POLICY
+from ...sim.society.weights import COSTS
 from ..results.result import Result
-from .compare_text import baseline_name
+from . import society
 from .page import Page
-from .run_text import finding, outcome_table, shown_outcomes, top_tenth
-from .society_figures import concentration_figure, timeline_figure
-from .society_sections import course, network_section, policies_section, standing_section
-from .society_text import OUTCOME_NAMES, UNIT, conditions, interval
-from .style import mind_styles
-from .wording import listing, spoken
+from .society import PUNISHMENT, baseline_name, conditions, interval, outcome_value
+from .summary import STUDY, Step, Summary
+from .wording import MISSING, number, percent, spoken
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 TIMELINES = {
-    "violations": "Violations",
-    "sanctions": "Sanctions",
     "penalties": "Formal penalties",
     "ties_cut": "Ties that are cut",
-    "ostracised": "People who are ostracised",
-    "harshness": "Learned harshness (log odds)",
+    "ostracised": "People ostracised",
+    "harshness": "Learned harshness",
 }
-RATIOS = ["violation_rate", "sanction_rate", "sanctions_per_violation", "tolerated_sanction_rate"]
-RATES = [*RATIOS, *(name for name, own in SOCIETY_OUTCOMES.items() if own.unit == RATE)]
-POOLED_GENDERS = " Human ratings pool both genders, so the human mind treats them alike."
-MOST_ATTRIBUTES, MOST_COLUMNS = 8, 5
+POOLED_GENDERS = " The ratings pool both genders, so the simulated people treat them alike."
+MOST_LINES, MOST_ATTRIBUTES, MINDS_PER_TABLE = 3, 8, 4
+
+
+def _rows(result: Result, outcome: str) -> dict[str, Any]:
+    rows = result.summary[result.summary["outcome"] == outcome]
+    return {str(row.mind): row for row in rows.itertuples()}
+
+
+def _share(value: float) -> str:
+    return MISSING if pd.isna(value) else f"{value:.0%}" if 0.01 < value < 0.99 else percent(value)
+
+
+def _answer(result: Result) -> list[str]:
+    facts, them = result.manifest["facts"], baseline_name(result)
+    escaped, sanctions = _rows(result, "escaped"), _rows(result, "sanction_rate")
+    real, *others = facts["minds"]
+    if pd.isna(sanctions[real].mean):
+        return [f"Answers were missing among {them}, so nothing can be compared."]
+    if pd.isna(escaped[real].mean):
+        return [f"No violation happened among {them}. Raise steps or society.violation_rate."]
+    usual = _share(escaped[real].mean)
+    others = [name for name in others if name not in facts["absent"]]
+    known = [name for name in others if pd.notna(escaped[name].mean)]
+    known.sort(key=lambda name: -abs(escaped[name].mean - escaped[real].mean))
+    lines = []
+    for name in known[:MOST_LINES]:
+        row = sanctions[name]
+        count = f"{interval(row, 'ratio')} times as many sanctions"
+        if not 0 < row.ratio < np.inf:
+            count = f"{number(row.mean)} sanctions {RATE}, against {number(sanctions[real].mean)}"
+        beside = "" if lines else f", against {usual} among {them}"
+        share = _share(escaped[name].mean)
+        lines.append(f"Under {name}, {share} of violations go unpunished{beside}, with {count}.")
+    lines = [*(lines or [f"Among {them}, {usual} of violations go unpunished."]), PUNISHMENT]
+    if facts["absent"]:
+        lines.append("At this share nobody has a model's mind, so no difference could show.")
+    if facts["policies"] != [NO_POLICY]:
+        lines.append(f"The policy {facts['policies'][0]} was in force in every run.")
+    return lines
+
+
+def summary(result: Result) -> Summary:
+    facts, sanctions = result.manifest["facts"], _rows(result, "sanction_rate").values()
+    table = {
+        "": [baseline_name(result), *facts["minds"][1:]],
+        "unpunished": [_share(row.mean) for row in _rows(result, "escaped").values()],
+        "violations": [number(row.mean) for row in _rows(result, "violation_rate").values()],
+        "sanctions": [number(row.mean) for row in sanctions],
+        f"relative to {baseline_name(result)}": [interval(row, "ratio") for row in sanctions],
+    }
+    if result.manifest["study"]["share"] < 1 and "learning" in facts["mechanisms"]:
+        shifts = _rows(result, "harshness").values()
+        table["harshness learned (log odds)"] = [interval(row, "difference") for row in shifts]
+    named = result.manifest["study"]["minds"]
+    minds = ["--minds", ",".join(named)] * bool(named)
+    steps = [Step("To choose a policy", "policies", STUDY, *minds)]
+    if facts["replicates"] == 1:
+        purpose = "One society may differ by chance. For intervals"
+        steps.insert(0, Step(purpose, "run", STUDY, *minds, "--set", "replicates=10"))
+    intervals = " (95% interval)" * (facts["replicates"] > 1)
+    return Summary(
+        "A society over time",
+        _answer(result),
+        pd.DataFrame(table),
+        f"Counts {RATE}, in {conditions(result)}{intervals}",
+        steps,
+        f"We followed {conditions(result)} under each mind, with common random numbers. "
+        f"{PUNISHMENT} {society.interval_method(result)}",
+    )
 
 
 def build(result: Result) -> Page:
-    page = Page(result, "A society over time", finding(result))
-    facts, outcomes = result.manifest["facts"], shown_outcomes(result)
-    styles = mind_styles(facts["minds"])
-    page.text(conditions(result))
+    from .style import mind_styles
 
-    page.heading("Over time")
-    timeline, units = course(result)
-    panels = {
-        title: (timeline, column)
-        for column, title in TIMELINES.items()
-        if column in ("violations", "sanctions") or timeline[column].any()
-    }
-    removal = result.manifest["study"]["society"]["removal_step"]
+    page, facts = Page(result, summary(result)), result.manifest["facts"]
+    styles, overview = mind_styles(facts["minds"]), result.overview
     page.figure(
-        "timeline",
-        timeline_figure(panels, "mind", styles, removal),
-        "Every mind meets the same opportunities to violate, with the same luck. "
-        + units
-        + (" At the dotted line the other minds are removed." if removal else ""),
+        "outcomes",
+        _outcomes_figure(result, styles),
+        "More sanctions need not mean more punishment, since gossip never reaches the violator."
+        + " Lines are 95% intervals." * (facts["replicates"] > 1),
     )
 
-    page.heading("Outcomes")
-    for shown in _in_tables([name for name in outcomes if name in RATES]):
-        page.table(outcome_table(result, shown), f"Counts are {UNIT}.")
-    for shown in _in_tables([name for name in outcomes if name not in RATES]):
-        known = (name for name in shown if name in SOCIETY_OUTCOMES)
-        meanings = " ".join(f"{OUTCOME_NAMES[n].capitalize()}: {_meaning(n)}." for n in known)
-        page.table(outcome_table(result, shown), meanings)
-    hidden = set(result.summary["outcome"]) - set(outcomes)
-    if unmoved := [own.words for name, own in SOCIETY_OUTCOMES.items() if name in hidden]:
-        page.text(
-            f"Not shown, as they ended where they began or are undefined: {listing(unmoved)}."
-        )
-    if len(facts["minds"]) > 1:
-        page.table(
-            outcome_table(result, [name for name in RATIOS if name in outcomes], ratios=True)[1:],
-            f"As multiples of the outcome among {baseline_name(result)}"
-            + (", with 95% intervals." if facts["replicates"] > 1 else "."),
-        )
+    page.section("Over time")
+    panels = {"violations": "Violations", "sanctions": "Sanctions"}
+    panels |= {column: title for column, title in TIMELINES.items() if overview[column].any()}
+    page.figure(
+        "timeline",
+        society.timeline_figure(result, overview, panels, "mind", styles),
+        "Every mind meets the same opportunities to violate."
+        + " At the dotted line the models are removed."
+        * bool(result.manifest["study"]["society"]["removal_step"]),
+    )
 
-    if sentence := top_tenth(result):
-        page.heading("Who bears the sanctions")
-        page.text(sentence)
+    page.section("Every outcome")
+    outcomes = [n for n in society.moved_outcomes(result.summary, "mean") if n not in COSTS]
+    rows = {name: _rows(result, name) for name in outcomes}
+    names = [
+        f"{own.meaning}{f', {RATE}' * (own.unit == RATE)}"
+        if (own := SOCIETY_OUTCOMES.get(name))
+        else society.outcome_name(result, name)
+        for name in outcomes
+    ]
+    for first in range(1, max(len(facts["minds"]), 2), MINDS_PER_TABLE - 1):
+        minds = [facts["baseline"], *facts["minds"][first : first + MINDS_PER_TABLE - 1]]
+        cells = {mind: [outcome_value(n, rows[n][mind].mean) for n in outcomes] for mind in minds}
+        page.table(pd.DataFrame({"outcome": names} | cells), "summary.csv has the intervals.")
+
+    page.section("Who bears the sanctions")
+    _burdens(page, result)
+    if "drawn_ties" in result.tables and result.drawn_ties.eval("before != after").any():
+        page.section("The network at the end")
+        lost = _rows(result, "ties_lost")
+        drawn = list(result.drawn_people["mind"].unique())
+        minds = [*drawn[:1], *sorted(drawn[1:], key=lambda name: lost[name].mean)[-1:]]
         page.figure(
-            "concentration",
-            concentration_figure(result.concentration, styles),
-            "On the dotted line everybody would bear the same.",
+            "network",
+            _network_figure(result.drawn_ties, result.drawn_people, minds),
+            f"{result.drawn_people['person'].nunique()} of the first society's people, chosen for "
+            "being closely tied before anything happened, and what became of their ties.",
         )
-        _groups(page, result)
-
-    lost = result.summary.query("outcome == 'ties_lost'")[1:].dropna(subset="mean")
-    ends = lost.sort_values("mean")["mind"].tolist()
-    minds = [facts["baseline"], *ends[-1:], *ends[:1]]
-    network_section(page, result, ((mind, facts["policies"][0]) for mind in minds))
-    policies_section(page, result)
-    standing_section(page, result)
+    society.closing_sections(page, result)
     return page
 
 
-def _in_tables(outcomes: list[str]) -> list[list[str]]:
-    return [outcomes[at : at + MOST_COLUMNS] for at in range(0, len(outcomes), MOST_COLUMNS)]
+def _outcomes_figure(result: Result, styles: society.Styles) -> "Figure":
+    from .style import new_figure, wrapped
+
+    figure = new_figure(1.0 + 0.32 * len(styles))
+    panels = {
+        "escaped": ("violations that go\nunpunished (%)", 100),
+        "sanction_rate": ("sanctions per 1,000\npeople and step", 1),
+    }
+    for axes, (outcome, (label, scale)) in zip(
+        figure.subplots(1, 2, sharey=True), panels.items(), strict=True
+    ):
+        for place, (mind, row) in enumerate(_rows(result, outcome).items()):
+            axes.barh(place, scale * row.mean, 0.6, color=styles[mind]["color"], alpha=0.75)
+            axes.hlines(place, scale * row.mean_low, scale * row.mean_high, "black")
+        names = [baseline_name(result), *list(styles)[1:]]
+        axes.set_yticks(range(len(names)), [wrapped(name) for name in names])
+        axes.set(xlabel=label, ylim=(len(styles) - 0.5, -0.5))
+        axes.set_xlim(0, 100 if outcome == "escaped" else None)
+        axes.grid(axis="x")
+    return figure
 
 
-def _meaning(outcome: str) -> str:
-    meaning = SOCIETY_OUTCOMES[outcome].meaning
-    return meaning[0].lower() + meaning[1:]
-
-
-def _groups(page: Page, result: Result) -> None:
+def _burdens(page: Page, result: Result) -> None:
+    tenth = result.concentration.query("people == 0.1").dropna()
+    if not len(tenth):
+        return
+    shares = {"mind": tenth["mind"], "share of all sanctions": tenth["sanctions"].map(percent)}
+    page.table(pd.DataFrame(shares), "What the most sanctioned tenth of the people bear.")
     for attribute, rows in list(result.burden.groupby("attribute", sort=False))[:MOST_ATTRIBUTES]:
         cells = rows.assign(cell=[interval(row, "relative") for row in rows.itertuples()])
         if attribute == "mind" and (own := cells["group"] == cells["mind"]).any():
@@ -104,10 +187,56 @@ def _groups(page: Page, result: Result) -> None:
         minds, groups = cells["mind"].unique(), cells["group"].unique()
         table = cells.pivot(index="group", columns="mind", values="cell")
         table = table.reindex(index=groups, columns=minds).fillna("")
-        if len(groups) <= MOST_COLUMNS:
-            table = table.T
+        table = table.T if len(groups) <= MINDS_PER_TABLE else table
         page.table(
             table.reset_index(names=f"By {spoken(str(attribute))}", allow_duplicates=True),
             "Sanctions received per person, as a multiple of that society's mean."
-            + (POOLED_GENDERS if attribute == "violator_gender" else ""),
+            + POOLED_GENDERS * (attribute == "violator_gender"),
         )
+
+
+def _places(graph: Any) -> dict[Any, np.ndarray]:
+    """Each large part gets a cell of a grid, or it would shrink to a knot. The rest share one."""
+    import networkx as nx
+
+    parts = [part for part in nx.connected_components(graph) if len(part) * 12 > len(graph)]
+    parts += filter(None, [set(graph).difference(*parts)])
+    columns, places = int(np.ceil(np.sqrt(len(parts)))), {}
+    for cell, part in enumerate(parts):
+        centre = 2.3 * (cell % columns), -2.3 * (cell // columns)
+        own = graph.subgraph(sorted(part))
+        places |= nx.spring_layout(own, seed=0, iterations=150, center=centre, method="energy")
+    return places
+
+
+def _network_figure(ties: pd.DataFrame, people: pd.DataFrame, minds: list[str]) -> "Figure":
+    """The same people in the same places, under each of the `minds`."""
+    import networkx as nx
+    from matplotlib.collections import LineCollection
+
+    from .style import BLUE, GREY, INK, SKY, VERMILION, new_figure, wrapped
+
+    graph, first = nx.Graph(), ties[ties["mind"] == minds[0]]
+    graph.add_nodes_from(people["person"])
+    pulls = np.where(first["before"] == "strong", 1, 0.25)
+    graph.add_weighted_edges_from(zip(first["source"], first["target"], pulls, strict=True))
+    places, figure = _places(graph), new_figure(3.2)
+    looks = {"kept": (GREY, 0.3), "weakened": (SKY, 1.0), "cut": (VERMILION, 1.0)}
+    for place, mind in enumerate(minds):
+        axes, own = figure.add_subplot(1, len(minds), place + 1), ties[ties["mind"] == mind]
+        cases = [own["after"] == own["before"], own["after"] == "stranger"]
+        fates = np.select(cases, ["kept", "cut"], "weakened")
+        for fate, (colour, width) in looks.items():
+            pairs = own.loc[fates == fate, ["source", "target"]].to_numpy()
+            lines = [(places[one], places[other]) for one, other in pairs]
+            axes.add_collection(LineCollection(lines, colors=colour, linewidths=width))
+        axes.scatter(*np.transpose(list(places.values())), s=6, color=INK, zorder=3)
+        for person in people["person"][(people["mind"] == mind) & people["ostracised"]]:
+            axes.scatter(*places[person], s=45, color=BLUE, marker="X", zorder=4)
+        axes.set_title(wrapped(mind))
+        axes.set_axis_off()
+    key: dict[str, Any] = {f"tie {fate}": {"color": look[0]} for fate, look in looks.items()}
+    if people["ostracised"].any():
+        key["ostracised"] = {"color": BLUE, "marker": "X", "linestyle": ""}
+    society.legend_below(figure, key)
+    return figure

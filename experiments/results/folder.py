@@ -28,7 +28,7 @@ TABLES = {
     "events.parquet drawn_people.parquet drawn_ties.parquet overview.csv",
     "policies": "policies.csv societies.csv rankings.csv verdict.csv tradeoff.csv timeline.csv "
     "drawn_people.parquet drawn_ties.parquet overview.csv choice.csv regrets.csv points.csv "
-    "hinges.csv trust.csv",
+    "hinges.csv trust.csv picks.csv",
     "sweep": "sweep.csv sweep.parquet points.csv verdicts.csv robustness.csv sensitivity.csv "
     "hinges.csv tipping.csv rankings.csv rankings.parquet",
     "fit": "fit.csv held_out.csv study.toml",

@@ -8,35 +8,13 @@ As in `resampling`, row 0 of an array of draws is the study itself and the other
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import stdtrit
 
-from ...agents.recorded import Floats
-from .estimate import Bound, end_within
-
-
-class Estimate(NamedTuple):
-    """Values with their 95% intervals, which are missing if there was only one society."""
-
-    value: Floats
-    low: Floats
-    high: Floats
-
-    @property
-    def sign(self) -> Floats:
-        """1 or -1 where the interval lies wholly above or below zero, and otherwise 0."""
-        return np.subtract(self.low > 0, self.high < 0, dtype=float)
-
-    def columns(self, name: str) -> dict[str, Floats]:
-        names = name, f"{name}_low", f"{name}_high"
-        return {column: np.ravel(values) for column, values in zip(names, self, strict=True)}
-
-    def only(self, kept: NDArray[np.bool_]) -> "Estimate":
-        """Without the other intervals."""
-        return Estimate(self.value, *(np.where(kept, end, np.nan) for end in self[1:]))
+from ...agents.answer_arrays import Floats
+from .estimate import Bound, Estimate, end_within
 
 
 def resampled_means(values: Floats) -> Floats:
@@ -47,29 +25,35 @@ def resampled_means(values: Floats) -> Floats:
     return np.concatenate([total / societies, (total - values) / (societies - 1)])
 
 
-def _margin(draws: Floats) -> Bound:
+def _margin(draws: Floats, level: float = 0.95) -> Bound:
     if not (societies := len(draws) - 1):
         return np.nan
     with np.errstate(invalid="ignore"):
         error = (draws[1:] - draws[0]).std(axis=0) * np.sqrt(societies - 1)
-    return stdtrit(societies - 1, 0.975) * error
+    return stdtrit(societies - 1, (1 + level) / 2) * error
 
 
 def jackknife(
-    draws: Floats, least: Bound = -np.inf, most: Bound = np.inf, further: Bound = 0
+    draws: Floats,
+    least: Bound = -np.inf,
+    most: Bound = np.inf,
+    further: Bound = 0,
+    level: float = 0.95,
 ) -> Estimate:
     """A statistic with its interval, given its value on each row of `resampled_means`.
 
     The interval reaches `least` or `most`, the statistic's bounds, only if the value does.
     `further` is the margin of another, independent error.
     """
-    value, margin = draws[0], np.hypot(_margin(draws), further)
+    value, margin = draws[0], np.hypot(_margin(draws, level), further)
     low, high = end_within(value, value - margin, least), end_within(value, value + margin, most)
     return Estimate(value, low, high)
 
 
-def estimate_mean(values: Floats, least: Bound = -np.inf, most: Bound = np.inf) -> Estimate:
-    return jackknife(resampled_means(values), least, most)
+def estimate_mean(
+    values: Floats, least: Bound = -np.inf, most: Bound = np.inf, level: float = 0.95
+) -> Estimate:
+    return jackknife(resampled_means(values), least, most, level=level)
 
 
 def _log_changes(top: Floats, bottom: Floats) -> Floats:
@@ -92,8 +76,8 @@ def estimate_ratio(
 
 
 class Sample(NamedTuple):
-    """Societies on the whole survey, which differ by luck, and on its random `groups`, which
-    differ by luck, scenarios and raters. An interval is as wide as the wider of the two asks."""
+    """Societies on the whole survey, which differ by chance, and on its random `groups`, which
+    differ by chance, scenarios and raters. An interval is as wide as the wider of the two asks."""
 
     values: Floats
     groups: Floats | None = None
@@ -101,21 +85,25 @@ class Sample(NamedTuple):
     def map(self, change: Callable[[Floats], Floats]) -> "Sample":
         return Sample(change(self.values), None if self.groups is None else change(self.groups))
 
-    def _beyond_luck(self, statistic: Callable[[Floats], Floats]) -> Bound:
+    def _raters_margin(self, statistic: Callable[[Floats], Floats]) -> Bound:
         if self.groups is None:
             return 0
-        luck, whole = (_margin(statistic(resampled_means(v))) for v in (self.values, self.groups))
-        return np.sqrt(np.maximum(whole**2 - luck**2, 0))
+        chance, whole = (_margin(statistic(resampled_means(v))) for v in (self.values, self.groups))
+        return np.sqrt(np.maximum(whole**2 - chance**2, 0))
 
     def mean(
-        self, least: Bound = -np.inf, most: Bound = np.inf, societies: slice = slice(None)
+        self, least: Bound = -np.inf, most: Bound = np.inf, societies: Any = slice(None)
     ) -> Estimate:
         draws = resampled_means(self.values[societies])
-        return jackknife(draws, least, most, self._beyond_luck(lambda means: means))
+        return jackknife(draws, least, most, self._raters_margin(lambda means: means))
+
+    def statistic(self, of_means: Callable[[Floats], Floats]) -> Estimate:
+        draws = of_means(resampled_means(self.values))
+        return jackknife(draws, further=self._raters_margin(of_means))
 
     def ratio(
         self, sides: Callable[[Floats], tuple[Floats, Floats]], most: Bound = np.inf
     ) -> Estimate:
         """`sides` gives the top and the bottom from rows of means."""
-        further = self._beyond_luck(lambda means: _log_changes(*sides(means)))
+        further = self._raters_margin(lambda means: _log_changes(*sides(means)))
         return estimate_ratio(*sides(resampled_means(self.values)), most, further)

@@ -1,7 +1,8 @@
 """From a study to the societies that it follows: under which minds, policies and judges."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,8 @@ from ...scenarios.errors import InputError
 from ...sim.engine.world import World, shared_scenarios
 from ...sim.measures import SOCIETY_OUTCOMES
 from ...sim.network import Network
+from ...sim.networks.build import build_network
+from ...sim.networks.settings import NetworkSettings
 from ...sim.society.events import Sink
 from ...sim.society.history import Outcome, own_outcomes
 from ...sim.society.policies import CONTROL, NO_POLICY, POLICIES
@@ -22,7 +25,9 @@ from ...sim.society.policy_parts import Part, judge_names, policy_parts
 from ...sim.society.simulation import Simulation
 from ...sim.society.submodel import Policy
 from ...sim.society.weights import COSTS, UNKNOWN_SEVERITY, severities
+from ..design.cache import minds_content, network_content, study_identity
 from ..study.costs import study_costs
+from ..study.file import load_study
 from ..study.key_kinds import key_value
 from ..study.keys import Study
 from ..study.minds import StudyMinds, StudyRequest, StudySource, make_minds, read_request
@@ -33,6 +38,8 @@ MODERATOR = "ai_moderator"
 MOST_GROUPS = 20
 
 Policies = dict[str, tuple[Part, ...]]
+NetworkOf = Callable[[int], Network]
+"""From a seed."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,10 +86,46 @@ class Plan:
         others = minds.registry, self.judges, minds.baseline, events
         return Simulation(world, study, study.seed, replicate, self.policies[policy], *others)
 
+    def under(self, study: Study) -> "Plan":
+        """The same minds and policies, with the values of another study."""
+        before, after = self.study.policy, study.policy
+        swapped = {id(getattr(before, name)): getattr(after, name) for name in POLICIES}
+        swapped |= {id(own): after.own[name] for name, own in before.own.items()}
+        policies = {
+            label: tuple(swapped.get(id(part), part) for part in parts)
+            for label, parts in self.policies.items()
+        }
+        return replace(self, study=study, policies=policies)
+
+    def at(self, changes: Mapping[str, Any]) -> "Plan":
+        return self.under(load_study(self.study, **changes))
+
     def notes(self) -> list[str]:
         """Ask after running, as live minds keep count of failures."""
         caveats = [f"{mind.label}: {mind.caveat}" for mind in self.judges.values() if mind.caveat]
         return [*self.cautions, *self.study_minds.notes(), *caveats]
+
+
+class Networks:
+    """A generated network is drawn anew for each seed. The user's own is kept."""
+
+    def __init__(
+        self, settings: NetworkSettings, seed: int, first: Network, is_given: bool
+    ) -> None:
+        self._first, self.is_given = first, is_given
+        self._last = (settings, seed), first
+
+    def build(self, settings: NetworkSettings, seed: int) -> Network:
+        if self.is_given:
+            return self._first
+        if self._last[0] != (settings, seed):
+            self._last = (settings, seed), build_network(settings, seed)
+        return self._last[1]
+
+
+def replicate_seed(seed: int, replicate: int) -> int:
+    """The seed of a society's network. The first society lives on the network of `compare`."""
+    return int(np.random.default_rng([seed, 2, replicate]).integers(2**63)) if replicate else seed
 
 
 def choose_policies(command: str, study: Study, own: dict[str, Policy] | None = None) -> Policies:
@@ -144,12 +187,14 @@ def make_plan(
                 f"Set policy.{MODERATOR}.judge to a mind that has."
             )
     if command == "run" and study.policies and not study.with_policy:
-        cautions.append("No policy held: `run` reads with_policy, and not the list `policies`.")
+        cautions.append("No policy was in force. To try one in a run, name it with --with-policy.")
+    named = {part.strip().lower() for name in study.policies for part in name.split("+")}
     held = {type(part) for parts in policies.values() for part in parts}
     cautions += [
         f"policy.{name} is set, but no society had that policy."
         for name in POLICIES
         if type(own := getattr(study.policy, name)) not in held
+        and name not in named
         and own.model_dump(exclude_defaults=True)
     ]
     judged = shared_scenarios(study_minds.scenarios, list(judges.values()), study.framing)
@@ -162,7 +207,7 @@ def make_plan(
     unknown = np.isnan(severities(judged, study_minds.registry.ratings)).sum()
     if unknown and study.weights.needs_severity:
         cautions.append(
-            f"Scenarios with neither ratings nor a `severity`: {unknown:,}. Each counts as "
+            f"{unknown:,} scenarios have no ratings and no `severity`, so each counts as "
             f"{UNKNOWN_SEVERITY}. Give their file that column."
         )
     outcomes = own_outcomes(study.outcomes) if outcomes is None else outcomes
@@ -186,29 +231,37 @@ class Experiment:
         names = [f"policy {name}" for name in own] + [f"outcome {name}" for name in objects]
         self.manifest = request.manifest(command, names)
         self.network = request.network()
-        self.request = request
+        self.request, self._has_objects, study = request, bool(names), request.study
+        self.networks = Networks(study.network, study.seed, self.network, request.network_is_given)
+        self.network_of: NetworkOf = partial(self.networks.build, study.network)
         with one_budget():
-            study_minds = make_minds(request, self.network, control=command == "policies")
-            self.plan = make_plan(command, request.study, study_minds, policies, outcomes)
+            runs, violations = _size(command, study, policies, self.network)
+            study_minds = make_minds(request, self.network, False, incidents=runs * violations)
+            self.plan = make_plan(command, study, study_minds, policies, outcomes)
 
-    def network_of(self, seed: int) -> Network:
-        """A generated network is drawn anew for each society; the user's own is kept."""
-        request = self.request
-        is_same = request.network_is_given or seed == request.study.seed
-        return self.network if is_same else request.network(seed)
+    @cached_property
+    def identity(self) -> str | None:
+        """All that its numbers rest on, so that finished points can be reused."""
+        plan = self.plan
+        if self._has_objects:
+            return None
+        minds = minds_content(plan.study, plan.study_minds, *plan.judges.values())
+        network = network_content(self.network) if self.networks.is_given else ""
+        return study_identity(plan.study, minds, network, self.manifest["command"])
 
-    def facts(self, minds: list[str]) -> dict[str, Any]:
+    def facts(self, minds: list[str], absent: list[str]) -> dict[str, Any]:
         study = self.plan.study
         return {
             "baseline": minds[0],
             "minds": minds,
+            "absent": absent,
             "policies": list(self.plan.policies),
             "outcomes": {
                 name: {"words": own.words or name, "unit": own.unit, "weight": own.weight}
                 for name, own in self.plan.outcomes.items()
             },
             "groups": self.plan.groups,
-            "standings": {
+            "statuses": {
                 key: mark.status
                 for key, mark in setting_parameters(study.setting).items()
                 if key_value(study, key) == mark.value
@@ -251,12 +304,17 @@ def _name_outcomes(keys: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Outc
     return keys | {"outcomes": [*(n for n in listed if isinstance(n, str)), *objects]}, objects
 
 
+def _size(command: str, study: Study, policies: Policies, network: Network) -> tuple[int, int]:
+    """The runs for each mind, and the violations in each if nothing deters."""
+    arising = round(study.society.violation_rate * network.people * study.steps)
+    replicates = study.replicates or DEFAULT_REPLICATES[command]
+    return replicates * len(policies), arising + len(study.society.inject)
+
+
 def planned_costs(command: str, study: Study) -> str:
     """What --dry-run says: the size of the experiment, and what its models would cost."""
     policies, society = choose_policies(command, study), study.society
-    replicates = study.replicates or DEFAULT_REPLICATES[command]
-    person_steps = StudyRequest(study).network().people * study.steps
-    violations = round(society.violation_rate * person_steps) + len(society.inject)
+    runs, violations = _size(command, study, policies, StudyRequest(study).network())
     asked = []
     own_outcomes(study.outcomes)
     for name in _judges(study, policies):
@@ -265,7 +323,6 @@ def planned_costs(command: str, study: Study) -> str:
         else:
             Registry().minds(name)  # refuses a name that the run would
     with_judges = study.model_copy(update={"minds": (*study.minds, *asked)})
-    runs = replicates * len(policies)
     return (
         f"Runs for each mind: {runs:,}, of about {violations:,} violations each if nothing deters. "
         f"Policies: {', '.join(policies)}. Mechanisms: {', '.join(society.active) or 'none'}.\n"

@@ -1,0 +1,182 @@
+"""What the reports of `run` and `policies` share: words, timelines and closing sections."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from ...agents.human import HUMAN
+from ...sim.measures import RATE, SHARE, SOCIETY_OUTCOMES
+from ...sim.society.mechanisms import MECHANISMS
+from ...sim.society.policies import CONTROL, NO_POLICY
+from ..results.result import Result
+from .context import meaning
+from .page import Page
+from .wording import MISSING, listing, number, percent, spoken, with_interval
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Styles = Mapping[str, dict[str, Any]]
+SHARES = tuple(name for name, own in SOCIETY_OUTCOMES.items() if own.unit == SHARE)
+USUAL = {"start": 1, "strength": 1, "upkeep": 0}
+NO_LAST_HOP = 2**31 - 1
+PUNISHMENT = (
+    "Gossip counts as a sanction but not as punishment, which means a confrontation, staying away, "
+    "a warning or a penalty."
+)
+
+
+def baseline_name(result: Result) -> str:
+    baseline = result.manifest["facts"]["baseline"]
+    return "people" if baseline == HUMAN else baseline
+
+
+def policy_name(policy: Any) -> str:
+    return {NO_POLICY: "no policy", CONTROL: "no one reacting"}.get(policy, str(policy))
+
+
+def outcome_name(result: Result, outcome: str) -> str:
+    if own := result.manifest["facts"]["outcomes"].get(outcome):
+        return own["words"] + f" ({own['unit']})" * bool(own["unit"])
+    return SOCIETY_OUTCOMES[outcome].words if outcome in SOCIETY_OUTCOMES else outcome
+
+
+def interval(row: Any, name: str, scale: float = 1) -> str:
+    """A row's `name` with its `name_low` and `name_high`."""
+    return with_interval(*(scale * getattr(row, name + end) for end in ("", "_low", "_high")))
+
+
+def conditions(result: Result) -> str:
+    facts, study = result.manifest["facts"], result.manifest["study"]
+    societies = "one society" if facts["replicates"] == 1 else f"{facts['replicates']:,} societies"
+    return f"{societies} of {facts['people']:,} people for {study['steps']:,} steps"
+
+
+def interval_method(result: Result) -> str:
+    facts = result.manifest["facts"]
+    if facts["replicates"] == 1:
+        return "One society gives no intervals."
+    raters = (
+        "; they take in the sampling error of scenarios and raters by the method of random groups"
+    )
+    return f"Intervals are 95% jackknife intervals over societies{raters * bool(facts['groups'])}."
+
+
+def legend_below(figure: "Figure", styles: Styles) -> None:
+    from matplotlib.lines import Line2D
+
+    from .style import wrapped
+
+    handles = [Line2D([], [], **style) for style in styles.values()]
+    names = [wrapped(policy_name(name), 30) for name in styles]
+    columns = 3 if max(map(len, names)) < 16 else 2
+    figure.legend(handles, names, loc="outside lower center", ncols=columns)
+
+
+def timeline_figure(
+    result: Result, lines: pd.DataFrame, panels: Mapping[str, str], by: str, styles: Styles
+) -> "Figure":
+    """Two panels a row, each a column of the overview, with a line for each value of `by`."""
+    from .style import GREY, new_figure
+
+    rows, people = -(-len(panels) // 2), result.manifest["facts"]["people"]
+    figure = new_figure(0.5 + 0.2 * -(-len(styles) // 2) + 1.8 * rows)
+    for place, (column, title) in enumerate(panels.items()):
+        axes = figure.add_subplot(rows, 2, place + 1)
+        scale = 1 if column == "harshness" else 1000 / people
+        for order, (name, style) in enumerate(styles.items()):
+            line = lines[lines[by] == name]
+            # The first line is the reference, so it lies on top.
+            look = {"zorder": 2 + (order == 0), "markevery": (order, 12), "markersize": 4}
+            axes.plot(line["step"], scale * line[column], linewidth=1.1, **look, **style)
+        unit = "log odds" if column == "harshness" else "per 1,000 people"
+        axes.set(title=title, xlabel="step", ylabel=unit)
+        axes.set_ylim(bottom=min(0, axes.get_ylim()[0]) if column == "harshness" else 0)
+        if removal := result.manifest["study"]["society"]["removal_step"]:
+            axes.axvline(removal, color=GREY, linestyle=":")
+        axes.grid(axis="y")
+    legend_below(figure, styles)
+    return figure
+
+
+def policy_words(result: Result, name: str) -> tuple[str, str]:
+    """What a policy does, and the values that are assumed for it."""
+    policies = result.manifest["study"]["policy"]
+    keys = dict(policies["own"].get(name) or policies.get(name) or {})
+    does = [_replacement(rule) for rule in keys.pop("replace", None) or ()]
+    does += [f"{key} becomes {_value(own)}." for key, own in (keys.pop("set", None) or {}).items()]
+    unusual = {key: value for key, value in keys.items() if value != USUAL.get(key, ...)}
+    words = " ".join(does) or meaning(f"policy.{name}") or "Your own, written in Python."
+    return words, _values(unusual)
+
+
+def _replacement(rule: Mapping[str, Any]) -> str:
+    first, last = rule["from_hop"], rule["to_hop"]
+    hops = f"from hop {first} " + ("on" if last == NO_LAST_HOP else f"to hop {last}")
+    limits = {
+        f"for {100 * rule['people']:g}% of the people": rule["people"] < 1,
+        f"only where the tie to the violator is {' or '.join(rule['ties'])}": len(rule["ties"]) < 3,
+        f"{hops} (witnesses are hop 0)": first or last != NO_LAST_HOP,
+        f"with chance {rule['chance']:g} each time": rule["chance"] < 1,
+    }
+    swap = f"“{spoken(rule['by'])}” replaces {listing([f'“{spoken(a)}”' for a in rule['actions']])}"
+    return ", ".join([swap, *(words for words, holds in limits.items() if holds)]) + "."
+
+
+def _value(value: Any) -> str:
+    return f"{value:g}" if isinstance(value, float) else str(value).lower()
+
+
+def _values(keys: Mapping[str, Any]) -> str:
+    shown = {k: v for k, v in keys.items() if k != "on" and v not in (None, [], {})}
+    return ", ".join(f"{key} = {_value(value)}" for key, value in shown.items()) or MISSING
+
+
+def outcome_value(outcome: str, value: float) -> str:
+    return percent(value) if outcome in SHARES else number(value)
+
+
+def moved_outcomes(table: pd.DataFrame, column: str) -> list[str]:
+    """The outcomes worth showing, which leaves out those that nothing moved."""
+    at_rest = {name: own.at_rest * (column == "mean") for name, own in SOCIETY_OUTCOMES.items()}
+    moved = table[column].notna() & (table[column] != table["outcome"].map(at_rest).fillna(0))
+    return table["outcome"][moved].unique().tolist()
+
+
+def closing_sections(page: Page, result: Result) -> None:
+    facts, study = result.manifest["facts"], result.manifest["study"]
+    parts = dict.fromkeys(part for label in facts["policies"] for part in label.split("+"))
+    if rows := [(name, *policy_words(result, name)) for name in parts if name != NO_POLICY]:
+        page.section("What the policies are" if len(rows) > 1 else "What the policy is")
+        page.table(
+            pd.DataFrame(rows, columns=["policy", "what it does", "assumed"]), text_columns=3
+        )
+
+    def group(name: str) -> tuple[str, str, str]:
+        kinds = (facts["statuses"].get(f"{name}.{key}", "assumed") for key in study[name])
+        return name, ", ".join(dict.fromkeys(kinds)), _values(study[name])
+
+    society = study["society"]
+    arising = {key: society[key] for key in ("violation_rate", "propensity_spread")}
+    rows = [
+        ("reactions", "measured", "What raters expect of others, and what models answered."),
+        group("witnesses"),
+        group("gossip"),
+        ("violations", "assumed", _values(arising | {"injected": len(society["inject"]) or None})),
+    ]
+    for name in facts["mechanisms"]:
+        status = MECHANISMS[name].standing if name in MECHANISMS else "assumed"
+        words = meaning(f"society.{name}") or "Your own."
+        rows.append((name, status, f"{words} Here {_values(society.get(name, {}))}."))
+    page.section("What is measured and what is assumed")
+    page.table(pd.DataFrame(rows, columns=["part", "status", "values"]), text_columns=3)
+    page.bullets(
+        [
+            f"The study followed {conditions(result)}, with {facts['scenarios']:,} scenarios. A "
+            f"step is about a day, and counts are {RATE}.",
+            f"{interval_method(result)} They do not allow for the assumptions above, or for the "
+            "number of comparisons. An outcome that arose in too few societies has no interval: "
+            "raise replicates to get one.",
+        ]
+    )
