@@ -28,7 +28,7 @@ def test_a_policy_sweep_equals_policies_and_counts_favourites_and_flips():
     )
 
     own = result.robustness.query("mind == 'llama-4-scout'").set_index("finding")["points"]
-    flips = result.sweep.query("mind == 'llama-4-scout' and flips")
+    flips = result.sweep.query("mind == 'llama-4-scout' and flips and outcome == 'cost'")
     assert own["sign_flip"] == flips["point"].nunique() > 0
     assert own.filter(like="sign_flip:").sum() == len(flips)
     assert own.filter(like="favourite:").sum() == 2
