@@ -9,10 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ...agents.answer_arrays import Floats
 from ...agents.human import CLONED, MODAL, HumanMind, ModalMind
 from ...agents.mind import Mind
-from ...agents.recorded import RecordedMind
+from ...agents.recorded import Floats, RecordedMind
 from ...scenarios.errors import InputError, listing
 from ...sim.engine.world import World
 from ...sim.society.policies import CONTROL, NO_POLICY

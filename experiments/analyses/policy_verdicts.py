@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ...agents.answer_arrays import Floats, quotient
+from ...agents.recorded import Floats, quotient
 from ..stats.estimate import Estimate
 from ..stats.jackknife import Sample, estimate_mean, jackknife, resampled_means
 

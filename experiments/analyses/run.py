@@ -10,8 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ...agents.answer_arrays import Floats, quotient
-from ...agents.recorded import RecordedMind
+from ...agents.recorded import Floats, RecordedMind, quotient
 from ...scenarios.errors import InputError
 from ...scenarios.vocabulary import TIES, Tie
 from ...sim.engine.incidents import words

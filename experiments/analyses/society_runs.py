@@ -10,12 +10,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ...agents.answer_arrays import Floats
 from ...agents.human import HumanMind
 from ...agents.mind import Mind, ReactionTable
+from ...agents.recorded import Floats
 from ...scenarios.errors import listing
-from ...scenarios.scenario import Scenario
-from ...scenarios.vocabulary import Framing
+from ...scenarios.vocabulary import Framing, Scenario
 from ...sim.engine.world import World
 from ...sim.measures import RATE, SOCIETY_OUTCOMES
 from ...sim.society.events import EventFile
@@ -113,8 +112,9 @@ def group_plan(plan: Plan, group: int) -> Plan:
         if type(mind) is HumanMind and mind.ratings is ratings:
             return HumanMind(part, cloned=mind.cloned)
         table, emotions = mind.table(scenarios, plan.study.framing), mind.emotions(scenarios)
-        rates = None if not table or table.sanction_rates is None else table.sanction_rates[rows]
-        table = table and ReactionTable(table.chances[rows], rates, table.unanimous)
+        if table:
+            arrays = {k: own[rows] for k, own in vars(table).items() if isinstance(own, np.ndarray)}
+            table = replace(table, **arrays)
         return TableMind(mind.label, table, None if emotions is None else emotions[rows])
 
     named = whole.minds, whole.listed, plan.judges

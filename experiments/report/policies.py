@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from ...agents.mind_names import CORRECTED
+from ...agents.names import CORRECTED
 from ...scenarios.vocabulary import RECORDED_MODELS
 from ...sim.measures import RATE
 from ...sim.society.policies import CONTROL, NO_POLICY

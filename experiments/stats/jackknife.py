@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
-from ...agents.answer_arrays import Floats
+from ...agents.recorded import Floats
 from .estimate import Bound, Estimate, end_within
 
 
