@@ -193,7 +193,7 @@ class Societies:
         for minds in self.groups(self.names, study):
             worlds = minds.worlds(study, network)
             pairs = {name: (own, worlds[self.names[0]]) for name, own in worlds.items()} | pairs
-        return Predictions(pairs, partial(self.at, setting))
+        return Predictions(study, pairs, lambda changes: self.at(setting, changes)[1])
 
     def with_surrogates(self, surrogates: Mapping[str, Mind], live_only: bool) -> "Societies":
         def swapped(minds: Mapping[str, Mind]) -> dict[str, Mind]:
@@ -287,7 +287,7 @@ def run_audit(plan: AuditPlan, workers: int | None = None, scheduler: str | None
         formula, rows = tabled.predictions(setting), sanctions[sanctions["setting"] == setting]
         assumed = parameters(request.study, "compare", generated=request.graph is None)
         design += _design(setting, study, rows, ends(assumed), formula, live)
-        causes[setting] = formula.causes(rows, study.margin).assign(setting=setting)
+        causes[setting] = formula.causes(rows).assign(setting=setting)
         assumptions += [{"setting": setting, **vars(own)} for own in assumed.values()]
     ranges = free.figures(run(free.simulate, design, label="Trying other assumptions"))
     figures, ranges = _judged(figures, ranges[ranges["mind"] != baseline])

@@ -10,7 +10,6 @@ overstates cascades that hang on one or two tellers, and those that stay within 
 """
 
 from collections.abc import Iterable
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -23,12 +22,53 @@ from ...sim.engine.world import World
 from ...sim.network import Network
 from ...sim.settings import Gossip, Witnesses
 
-AUDIENCES = 32  # equally likely sizes, which stand for a spread of witnesses
+AUDIENCES = 8  # equally likely sizes, which stand for a spread of witnesses
 SOURCES = ("witnesses", "hearers", "strangers")
 """Those who saw the act, those who heard of it and know the violator, and strangers who heard."""
 GOSSIP = ACTIONS.index(Action.GOSSIP)
-SAMPLED_VIOLATORS = 500
+SAMPLED_VIOLATORS = 300
 NEGLIGIBLE = 1e-3  # people who heed the news at one hop
+
+
+class Contacts(NamedTuple):
+    """What the formula needs of a network, around a sample of violators."""
+
+    sizes: Floats
+    """[violator, tie]: how many people have that tie to them."""
+    between: Floats
+    """[strong or weak, tie, tie]: the contacts that a member of one pool has in another."""
+    excess: float
+    """A hearer's other contacts, over anybody's contacts."""
+
+    @staticmethod
+    def of(network: Network) -> "Contacts":
+        people, degrees = network.people, network.degrees.astype(float)
+        kinds = np.repeat(np.tile([0, 1], people), network.degrees.ravel())
+        listed, starts = (
+            network.contacts[: len(kinds)],
+            np.vstack([[0, 0], network.degrees.cumsum(0)]),
+        )
+        ties = [
+            csr_array(
+                (np.ones(len(own := listed[kinds == k])), own, starts[:, k]), (people, people)
+            )
+            for k in range(2)
+        ]
+        violators = np.random.default_rng(0).permutation(people)[:SAMPLED_VIOLATORS]
+        near = [kind[violators] for kind in ties]
+        sizes = np.column_stack([degrees[violators], people - 1 - degrees[violators].sum(axis=1)])
+        arcs = np.zeros((2, len(TIES), len(TIES)))
+        for kind, between in enumerate(ties):
+            for tie, pool in enumerate(near):
+                onward = pool @ between
+                arcs[kind, tie, :2] = [onward.multiply(other).data.sum() for other in near]
+                outward = onward.data.sum() - arcs[kind, tie].sum() - (kind == tie) * pool.nnz
+                arcs[kind, tie, 2] = arcs[kind, 2, tie] = outward
+            everybody = len(violators) * between.nnz - 2 * near[kind].nnz
+            arcs[kind, 2, 2] = max(everybody - arcs[kind].sum(), 0)
+        degree = degrees.sum(axis=1)
+        excess = np.mean(degree * (degree - 1)) / max(degree.mean() ** 2, 1e-9)
+        return Contacts(sizes, arcs / np.maximum(sizes.sum(axis=0), 1)[:, None], float(excess))
 
 
 class Mixing(NamedTuple):
@@ -46,11 +86,12 @@ class Mixing(NamedTuple):
     last_hop: Floats
 
     @staticmethod
-    def of(network: Network, witnesses: Witnesses, gossip: Gossip) -> "Mixing":
-        sizes, contacts, excess = _contacts(network)
-        parts = (np.arange(AUDIENCES) + 0.5) / AUDIENCES
-        strangers = witnesses.strangers_at(parts if witnesses.spread else np.array([0.5]))
-        wanted = np.array([[witnesses.strong, witnesses.weak, count] for count in strangers])
+    def of(network: Network | Contacts, witnesses: Witnesses, gossip: Gossip) -> "Mixing":
+        sizes, contacts, excess = Contacts.of(network) if isinstance(network, Network) else network
+        # Each audience is the mean of a slice of sizes, which keeps the weight of the long tail.
+        sized = witnesses.strangers_at((np.arange(AUDIENCES * 100) + 0.5) / (AUDIENCES * 100))
+        slices = np.minimum(sized, sizes.max()).reshape(AUDIENCES if witnesses.spread else 1, -1)
+        wanted = np.array([[witnesses.strong, witnesses.weak, own.mean()] for own in slices])
         seen = np.minimum(wanted[:, None], sizes).mean(axis=1)
         tellings = np.tensordot([gossip.strong, gossip.weak], contacts, 1)
         tellings[:, -1] *= gossip.outsiders
@@ -137,33 +178,3 @@ def world_chances(world: World, heard: bool = False) -> Floats:
     unknown = np.full((len(world.scenarios), 2, len(TIES), len(ACTIONS)), np.nan)
     each = [(own.heard if heard else own.chances) if own else unknown for own in world.tables]
     return np.tensordot(shares, each, 1)
-
-
-@lru_cache(maxsize=4)
-def _contacts(network: Network) -> tuple[Floats, Floats, float]:
-    """The pools' sizes, [violator, tie]; the contacts that a member of one pool has in each,
-    [strong or weak, tie, tie]; and a hearer's other contacts over anybody's contacts."""
-    people, degrees = network.people, network.degrees.astype(float)
-    source, target, is_strong = network.ties()
-    ends = np.array([source, target])
-    ties = [
-        csr_array(
-            (np.ones(2 * kind.sum()), np.hstack([ends[:, kind], ends[::-1, kind]])), (people,) * 2
-        )
-        for kind in (is_strong, ~is_strong)
-    ]
-    violators = np.random.default_rng(0).permutation(people)[:SAMPLED_VIOLATORS]
-    near = [kind[violators] for kind in ties]
-    sizes = np.column_stack([degrees[violators], people - 1 - degrees[violators].sum(axis=1)])
-    arcs = np.zeros((2, len(TIES), len(TIES)))
-    for kind, between in enumerate(ties):
-        for tie, pool in enumerate(near):
-            onward = pool @ between
-            arcs[kind, tie, :2] = [onward.multiply(other).sum() for other in near]
-            outward = onward.sum() - arcs[kind, tie].sum() - (kind == tie) * pool.sum()
-            arcs[kind, tie, 2] = arcs[kind, 2, tie] = outward
-        everybody = len(violators) * between.sum() - 2 * near[kind].sum()
-        arcs[kind, 2, 2] = max(everybody - arcs[kind].sum(), 0)
-    degree = degrees.sum(axis=1)
-    excess = np.mean(degree * (degree - 1)) / max(degree.mean() ** 2, 1e-9)
-    return sizes, arcs / np.maximum(sizes.sum(axis=0), 1)[:, None], float(excess)

@@ -19,7 +19,15 @@ from ...sim.network import Network
 from ..design.designs import Point
 from ..stats.estimate import Estimate, verdict
 from ..study.keys import Study
-from .formula import SOURCES, MeanCascade, Mixing, mean_cascade, reproduction_number, world_chances
+from .formula import (
+    SOURCES,
+    Contacts,
+    MeanCascade,
+    Mixing,
+    mean_cascade,
+    reproduction_number,
+    world_chances,
+)
 
 BY_HARM, NOT_TESTED = "weighted by harm", "ranges not tested"
 MOST_SINGLES = 3
@@ -27,6 +35,9 @@ UNKIND = {"more": [-1], "fewer": [1], "same": [-1, 1]}
 """The ways in which a ratio must move for each verdict to fall."""
 HARSHNESS = 2 ** (np.arange(-12, 9) / 4)
 """The multiples of people's chance of a sanction that are tried."""
+CAUSES = ["mind", "reproduction", "above_one", *SOURCES, "people_harshness"]
+
+Changes = frozenset[tuple[str, Any]]
 
 
 def written(point: Point) -> str:
@@ -110,31 +121,38 @@ def falling_harshness(ratio: Estimate, margin: float, predicted: Sequence[float]
     return float(np.exp(min(factors, key=abs)))
 
 
-CAUSES = ["mind", "reproduction", "above_one", *SOURCES, "people_harshness"]
-
-
 class Predictions:
     """What the formula says of each mind in one setting."""
 
     def __init__(
         self,
+        study: Study,
         pairs: Mapping[str, tuple[World, World]],
-        society_at: Callable[[Point], tuple[Study, Network]],
+        network_at: Callable[[Point], Network],
     ) -> None:
         """`pairs` has each mind's world beside the baseline's on the same scenarios."""
-        self._pairs, self._society_at = pairs, society_at
-        self._mixing, self._sanctions = cache(self._mixing_at), cache(self._sanctions_at)
-        self._cases = cache(distinct_cases)
+        self._study, self._pairs = study, pairs
+        self._contacts = cache(lambda changes: Contacts.of(network_at(dict(changes))))
+        self._sanctions, self._cases = cache(self._sanctions_at), cache(_distinct_cases)
 
-    def _mixing_at(self, changes: frozenset[tuple[str, Any]]) -> Mixing | None:
+    def _mixing(self, changes: Changes) -> Mixing:
+        witnesses, gossip = (
+            getattr(self._study, group).model_copy(
+                update={
+                    key.removeprefix(f"{group}."): own
+                    for key, own in changes
+                    if key.startswith(group)
+                }
+            )
+            for group in ("witnesses", "gossip")
+        )
+        shape = frozenset(change for change in changes if change[0].startswith("network"))
+        return Mixing.of(self._contacts(shape), witnesses, gossip)
+
+    def _sanctions_at(self, world: World, changes: Changes) -> Floats:
         try:
-            study, network = self._society_at(dict(changes))
+            mixing = self._mixing(changes)
         except InputError:  # these ends of the network's ranges exclude each other
-            return None
-        return Mixing.of(network, study.witnesses, study.gossip)
-
-    def _sanctions_at(self, world: World, changes: frozenset[tuple[str, Any]]) -> Floats:
-        if (mixing := self._mixing(changes)) is None:
             return np.array(np.nan)
         seen, heard, shares = self._cases(world)
         return mean_cascade(seen, mixing, heard).sanctions @ shares
@@ -143,10 +161,9 @@ class Predictions:
         own, usual = (self._sanctions(w, frozenset(point.items())) for w in self._pairs[name])
         return float(own / usual) if usual > 0 else np.nan
 
-    def causes(self, sanctions: pd.DataFrame, margin: float) -> pd.DataFrame:
+    def causes(self, sanctions: pd.DataFrame) -> pd.DataFrame:
         """This setting's part of causes.csv, given its verdicts on `sanctions`."""
         mixing = self._mixing(frozenset())
-        assert mixing
         rows, found = sanctions.set_index("mind"), []
 
         def cascade(world: World) -> MeanCascade:
@@ -170,14 +187,14 @@ class Predictions:
             if name in rows.index and (row := rows.loc[name])["verdict"] != "unclear":
                 moved = quotient(*(with_harsher_people(own, usual) for own in (world, usual)))
                 ratio = Estimate.from_columns(row, "ratio")
-                harshness = falling_harshness(ratio, margin, moved)
+                harshness = falling_harshness(ratio, self._study.margin, moved)
                 if row["verdict"] != "same":
                     shares = cascade(world).excess_shares(cascade(usual))
             found.append((name, numbers.mean(), np.mean(numbers > 1), *shares, harshness))
         return pd.DataFrame(found, columns=CAUSES)
 
 
-def distinct_cases(world: World) -> tuple[Floats, Floats, Floats]:
+def _distinct_cases(world: World) -> tuple[Floats, Floats, Floats]:
     """Witnesses' and hearers' chances, each distinct pair once, with its share of the incidents."""
     both = np.stack([world_chances(world, heard) for heard in (False, True)], axis=2)
     cases, counts = np.unique(both.reshape(-1, 1, *both.shape[2:]), axis=0, return_counts=True)
