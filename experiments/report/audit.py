@@ -133,13 +133,13 @@ def _verdicts(audit: Audit, mind: str) -> str:
             said = f"sanctions {sizes} times as much as {them} {audit.where(own)}"
         else:
             size = f" ({sizes} times)" * bool(sizes and len(ways) == 1)
-            said = f"sanctions {word} than {them} {audit.where(own)}{size}"
+            said = f"{'sanctions ' * (len(ways) == 1)}{word} than {them} {audit.where(own)}{size}"
         clauses.append(said)
     if running := [row for row in rows if row.runaway]:
         fewer = all(row.ratio < 1 for row in running)
         said = f"stays calm where {them} run away," if fewer else "runs away"
         clauses.append(f"{said} {audit.where(running)}")
-    opening = f"{mind} errs both ways: it" if len(ways) == 2 else mind
+    opening = f"{mind} errs both ways:" if len(ways) == 2 else mind
     return f"{opening} {', and '.join(clauses)}."
 
 
