@@ -361,7 +361,7 @@ def _judged(figures: pd.DataFrame, ranges: pd.DataFrame) -> tuple[pd.DataFrame, 
     ranges = ranges[ranges["changes"] != ""].merge(figures.loc[~differs, keys])
     figures = figures.assign(overturned_by=overturned_by(figures, ranges))
     figures["runaway"] = figures["runaway"].eq(True) | (control.get("runaway", differs) & ~differs)
-    figures.loc[differs, "overturned_by"] = NOT_TESTED
+    figures.loc[differs & (figures["verdict"] != "unclear"), "overturned_by"] = NOT_TESTED
     order = {name: place for place, name in enumerate(figures["mind"].unique())}
     figures, ranges = (
         table.sort_values("mind", key=lambda names: names.map(order), kind="stable")

@@ -10,6 +10,7 @@ from ...agents.human import fit_prior
 from ...agents.mind import Mind, ReactionTable
 from ...agents.recorded import Floats, RecordedMind
 from ...scenarios.answers import as_answers
+from ...scenarios.errors import InputError
 from ...scenarios.named_numbers import as_cell
 from ...scenarios.vocabulary import ACTIONS, GENDERS, TIES, Framing, Scenario
 from ...sim.engine.run import Outcomes
@@ -71,14 +72,15 @@ def as_recorded(mind: Mind, scenarios: Sequence[Scenario], framing: Framing) -> 
     if isinstance(mind, RecordedMind):
         return getattr(mind, "survey", mind)
     met = [own for own in scenarios if mind.covers(own, framing)]
-    table = mind.table(met, framing)
-    assert table
+    name, table = getattr(mind, "stands_for", mind.label), mind.table(met, framing)
+    if not (met and table):
+        raise InputError(f"Cannot correct {name!r}, because it answered no scenario.")
     questions = [(*own.key, gender.value) for own, gender in product(met, GENDERS)]
     rows = pd.DataFrame(questions, columns=["scenario_set", "scenario", "violator_gender"])
     for tie, chances in zip(TIES, np.vstack(list(table.chances)).swapaxes(0, 1), strict=True):
         cells = [as_cell(dict(zip(ACTIONS, own, strict=True))) for own in chances]
         rows[f"{tie}_{framing}_chances"] = cells
-    return RecordedMind(getattr(mind, "stands_for", mind.label), as_answers(rows))
+    return RecordedMind(name, as_answers(rows))
 
 
 def _shrunk(counts: Floats) -> Floats:

@@ -10,6 +10,7 @@ import pandas as pd
 from ...scenarios.vocabulary import RECORDED_MODELS, TIES
 from ..results.result import Result
 from . import own_model
+from .correct import skill_cell, worth_cell
 from .page import Page
 from .summary import STUDY, Saved, Step, Summary
 from .wording import MISSING, least_to_most, listing, number, ratio_range, spoken, with_interval
@@ -400,14 +401,9 @@ def _strays(page: Page, audit: Audit) -> None:
 
 
 def _corrections(page: Page, audit: Audit) -> None:
-    fitted: list[Any] = list(audit.result.corrections.itertuples())
     rows = [
-        (
-            row.mind,
-            f"{row.skill:.1%} ({row.skill_low:.1%} to {row.skill_high:.1%})",
-            number(row.raters_worth) if row.helps else "none shown: use human-flat",
-        )
-        for row in fitted
+        (row["mind"], skill_cell(row), worth_cell(row) if row["helps"] else "use human-flat")
+        for row in audit.result.corrections.to_dict("records")
     ]
     page.section("What a corrected model is worth")
     if rows:

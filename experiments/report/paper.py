@@ -116,7 +116,8 @@ def _settings(result: Result) -> list[str]:
         return []
     if "setting" in varied_keys(result):
         return [name for name in SETTINGS if name in str(study["sweep"]["vary"]["setting"]).lower()]
-    return [name for name in facts.get("settings", ()) if name in SETTINGS] or [study["setting"]]
+    audited = [name for name in facts.get("settings", ()) if name in SETTINGS]
+    return audited or [study.get("setting", "village")]
 
 
 def _society(result: Result) -> Iterator[str]:
