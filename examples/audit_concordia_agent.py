@@ -65,5 +65,5 @@ if __name__ == "__main__":
             "store": given.store,
         },
     )
-    print(result.findings.to_string(index=False))
+    print(result.audit.query("outcome == 'sanctions'").to_string(index=False))
     print(f"Report: {result.save(given.out) / 'report.html'}")

@@ -38,8 +38,8 @@ TABLES = {
     "score": "scores.csv leaderboard.csv rates.csv framings.csv gender.csv correction.csv "
     "coverage.csv actions.csv distributions.csv emotions.csv regulation.csv unavailable.csv "
     "corrections.csv",
-    "audit": "audit.csv findings.csv chances.csv conditions.csv corrections.csv ranges.csv "
-    "assumptions.csv fragility.csv strays.csv side_runs.csv codes.csv causes.csv "
+    "audit": "audit.csv chances.csv corrections.csv ranges.csv "
+    "assumptions.csv strays.csv codes.csv causes.csv "
     "corrected.csv answers.csv agent_answers.csv failures.csv gaps.csv",
 }
 METHODS, LATEX, STUDY_FILE = "methods.md", "table.tex", "this-study.toml"
