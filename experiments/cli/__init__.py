@@ -3,25 +3,64 @@
 import atexit
 import gc
 import pkgutil
+import re
 import sys
 import warnings
 from contextvars import ContextVar
 from importlib import import_module
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import typer
+from typer.core import TyperGroup
 
 from ...scenarios.errors import InputError
 from ._asking import with_model_flags
 
 named_files: ContextVar[tuple[Path, ...]] = ContextVar("named_files", default=())
-"""Whatever the command line names, such as the study file. No result may be saved over these."""
+"""The study files on the command line, which no manifest lists. No result may replace them."""
+
+JOBS = {
+    "Audit a model": ("audit", "compare", "dashboard"),
+    "Ask, score and correct a model": ("survey", "score", "code", "correct"),
+    "Vary the society, and choose a policy": ("sweep", "run", "policies"),
+    "Bring your own people and data": ("init", "inspect", "questionnaire", "fit"),
+}
+# What Typer's validator says of a flag's value, and what we say.
+PLAINER = {
+    "^Input should be": "It must be",
+    "a valid integer.*": "a whole number",
+    "a valid number.*": "a number, with a point for decimals",
+    "greater than or equal to": "at least",
+    "less than or equal to": "at most",
+}
+
+
+class Commands(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for job, names in JOBS.items():
+            rows = [
+                (name.ljust(13), (self.commands[name].help or "").partition("\n")[0])
+                for name in names
+                if name in self.commands
+            ]
+            with formatter.section(job):
+                formatter.write_dl(rows)
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except typer.BadParameter as error:
+            for theirs, ours in PLAINER.items():
+                error.message = re.sub(theirs, ours, error.message)
+            raise
 
 
 def build_app() -> typer.Typer:
     app = typer.Typer(
-        help="Measure how far language-model bias amplifies sanction cascades beyond human rates.",
+        cls=Commands,
+        context_settings={"max_content_width": 100},
+        help="Find how much more a society of language models would punish than people do.",
         no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,

@@ -11,12 +11,14 @@ StudyFile = Annotated[
     Path | None, Argument(metavar="[STUDY.toml]", help="A study file; see `normcascade init`.")
 ]
 Minds = Annotated[
-    list[str] | None, Option("--minds", metavar="A,B", help="The minds to compare with human.")
+    list[str] | None, Option("--minds", metavar="A,B", help="The models to compare with people.")
 ]
 Sets = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Set a study key. Repeatable.")
 ]
-Seed = Annotated[int | None, Option("--seed", help="The seed of the network and of all luck.")]
+Seed = Annotated[
+    int | None, Option("--seed", help="The seed of the network and of all random draws.")
+]
 Workers = Annotated[
     int | None, Option("--workers", min=1, max=1024, help="Cores to use; all by default.")
 ]

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from normcascade.experiments import Study, load_result, load_study
+from normcascade.experiments.cli import build_app
 from normcascade.experiments.report.terminal import say
 
 from ..command_line import status
@@ -104,3 +105,18 @@ def test_a_study_that_cannot_run_is_refused_before_any_survey(flags, tmp_path, c
 def test_keys_that_a_comparison_does_not_read_are_named(capsys):
     assert status(*SMALL, "--set", "with_policy=amnesty") == 0
     assert "does not read with_policy" in capsys.readouterr().out
+
+
+def test_help_lists_every_command_under_its_job_with_the_audit_first(capsys):
+    assert status("--help") == 0
+    listed = re.findall(r"^  ([a-z]+)  ", capsys.readouterr().out, re.MULTILINE)
+    assert listed[0] == "audit"
+    assert sorted(listed) == sorted(command.name for command in build_app().registered_commands)
+
+
+@pytest.mark.parametrize("flag", ["--seed=x", "--seed=1.5", "--workers=0", "--max-cost=1,5"])
+def test_a_bad_flag_is_named_without_a_validators_words(flag, capsys):
+    assert status("compare", flag) == 2
+    last = capsys.readouterr().err.splitlines()[-1]
+    assert flag.partition("=")[0] in last
+    assert not re.search("Input|parse|string", last)
