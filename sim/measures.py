@@ -4,10 +4,9 @@ Tables, reports and sweeps have whatever stands here, in this order.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from ..scenarios.vocabulary import ACTIONS, Action
@@ -62,13 +61,17 @@ INCIDENT_OUTCOMES = {
 }
 
 
+Columns = Any
+"""A frame, or arrays by name, which are far quicker to read."""
+
+
 class Past(Protocol):
     """What became of a society."""
 
     @property
-    def timeline(self) -> pd.DataFrame: ...
+    def timeline(self) -> Columns: ...
     @property
-    def people(self) -> pd.DataFrame: ...
+    def people(self) -> Columns: ...
     @property
     def network(self) -> Network: ...
     @property
@@ -100,7 +103,7 @@ def ratio(top: float, bottom: float) -> float:
 
 
 def total(past: Past, column: str) -> float:
-    return past.timeline[column].to_numpy().sum()
+    return np.asarray(past.timeline[column]).sum()
 
 
 def rate(column: str) -> Callable[[Past], float]:
@@ -115,7 +118,7 @@ def fragmentation(past: Past) -> float:
     from .networks.paths import adjacency
 
     sizes = np.bincount(connected_components(adjacency(past.network), connection="strong")[1])
-    people = len(past.people)
+    people = len(past.people["ties"])
     return 1 - ratio((sizes * (sizes - 1)).sum(), people * (people - 1))
 
 
@@ -131,14 +134,14 @@ def time_share(column: str) -> Callable[[Past], float]:
     return lambda past: ratio(total(past, column), total(past, "people"))
 
 
-def status_half(people: pd.DataFrame) -> NDArray[np.int64]:
+def status_half(people: Columns) -> NDArray[np.int64]:
     """Each person's place in STATUS_HALVES, or -1 for one in the very middle or with no rank."""
-    ranks = people["status_rank"].to_numpy()
+    ranks = np.asarray(people["status_rank"])
     return (ranks < 0.5) + 2 * (ranks > 0.5) - 1
 
 
 def _in_half(past: Past, half: int, column: str) -> NDArray[np.integer]:
-    return past.people[column].to_numpy()[status_half(past.people) == half]
+    return np.asarray(past.people[column])[status_half(past.people) == half]
 
 
 def _escaped_in(half: int) -> Callable[[Past], float]:
@@ -153,6 +156,11 @@ def low_status_burden(past: Past) -> float:
 def wronged(past: Past) -> float:
     people = past.people
     return float((people["wrongful_sanctions"] + people["wrongful_penalties"] > 0).mean())
+
+
+def learned_harshness(past: Past) -> float:
+    steps = np.asarray(past.timeline["harshness"])
+    return float(steps[-1]) if len(steps) else np.nan
 
 
 SOCIETY_OUTCOMES = {
@@ -191,7 +199,7 @@ SOCIETY_OUTCOMES = {
     "concentration": SocietyOutcome(
         "concentration",
         "The Gini coefficient of sanctions received",
-        lambda past: gini(past.people["sanctions_received"].to_numpy()),
+        lambda past: gini(np.asarray(past.people["sanctions_received"])),
         is_fraction=True,
     ),
     "reputation": SocietyOutcome(
@@ -204,7 +212,7 @@ SOCIETY_OUTCOMES = {
     "harshness": SocietyOutcome(
         "learned harshness",
         "What those with the baseline mind have learned, in log odds of sanctioning",
-        lambda past: float(past.timeline["harshness"].iloc[-1]) if len(past.timeline) else np.nan,
+        learned_harshness,
         LOG_ODDS,
     ),
     "excess_rate": SocietyOutcome(

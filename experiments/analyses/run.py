@@ -35,6 +35,7 @@ from .society_runs import (
     by_group,
     follow,
 )
+from .stories import act_table
 
 # In our tables `mind` names the society, so a person's own mind needs another column.
 PEOPLE_COLUMNS = {"mind": "holds", "holds": "node_holds", "replicate": "node_replicate"}
@@ -96,6 +97,7 @@ def run(
             "societies.csv": measured.table(),
             "burden.csv": burdens.group_table(plan.groups),
             "concentration.csv": burdens.concentration_table(),
+            "acts.csv": act_table(plan.study_minds.scenarios, plan.study_minds.minds.values()),
             "people.parquet": files["people"],
             **({"events.parquet": files["events"]} if events else {}),
             **{file: pd.concat(own, ignore_index=True) for file, own in drawn.items()},

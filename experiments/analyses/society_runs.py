@@ -18,7 +18,7 @@ from ...scenarios.vocabulary import Framing, Scenario
 from ...sim.engine.world import World
 from ...sim.measures import RATE, SOCIETY_OUTCOMES
 from ...sim.society.events import EventFile
-from ...sim.society.history import History, write_history
+from ...sim.society.history import History, outcomes_of, write_history
 from ...sim.society.simulation import Simulation, finished
 from ...sim.society.weights import COSTS, PARTS, TERMS
 from ..design.executor import evaluating
@@ -196,16 +196,17 @@ class Follower:
                 log = self.events.writer(mind=trial.mind, replicate=trial.replicate)
                 runs = ((p, finished(plan.start(world, p, trial.replicate, log))) for p in policies)
             for place, (policy, simulation) in enumerate(runs):
-                history = write_history(simulation)
-                found = history.outcomes | cost_parts(plan, policy, simulation)
+                found = outcomes_of(simulation) | cost_parts(plan, policy, simulation)
                 values[is_group:, place] = [found[name] for name in measures]
                 if self.observe:
+                    history = write_history(simulation)
                     observed.append(self.observe(trial, world, history, bool(is_group)))
                 if not is_group:
                     steps = simulation.society.timeline[: simulation.step]
                     timelines.append(np.column_stack([steps[name] for name in FOLLOWED]))
-                    gaps += history.gaps
-                    notes += () if history.gaps else history.notes
+                    gaps += (missing := int(steps["gaps"].sum()))
+                    if not (trial.replicate or missing):
+                        notes += write_history(simulation).notes
         return Followed(values, np.array(timelines, float), observed, gaps, notes)
 
 
@@ -325,6 +326,10 @@ def follow(
     return Measured(sample, minds, list(plan.policies), plan.measures, cautions + notes, absent)
 
 
+def _few(minds: list[str]) -> str:
+    return listing(minds) if len(minds) < 3 else f"{len(minds)} models"
+
+
 def _merged(notes: Iterable[str], minds: Iterable[str]) -> list[str]:
     """Notes that differ only in the mind that they begin with, as one."""
     subjects: dict[str, list[str]] = defaultdict(list)
@@ -332,7 +337,7 @@ def _merged(notes: Iterable[str], minds: Iterable[str]) -> list[str]:
         mind = max((mind for mind in minds if note.startswith(f"{mind} ")), key=len, default="")
         subjects[note.removeprefix(mind)].append(mind)
     return [
-        ("Each of " if len(named) > 1 else "") + listing(named) + rest
+        (named[0] if len(named) == 1 else f"Each of {_few(named)}") + rest
         for rest, named in subjects.items()
     ]
 

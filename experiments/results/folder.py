@@ -25,7 +25,7 @@ TABLES = {
     "events.parquet stories.parquet acts.csv example.parquet example_ties.parquet "
     "drift.csv chains.csv retelling.csv codes.csv",
     "run": "summary.csv timeline.csv societies.csv burden.csv concentration.csv people.parquet "
-    "events.parquet drawn_people.parquet drawn_ties.parquet overview.csv",
+    "events.parquet drawn_people.parquet drawn_ties.parquet overview.csv acts.csv",
     "policies": "policies.csv societies.csv rankings.csv verdict.csv tradeoff.csv timeline.csv "
     "drawn_people.parquet drawn_ties.parquet overview.csv choice.csv regrets.csv points.csv "
     "hinges.csv trust.csv picks.csv",

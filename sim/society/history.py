@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Real
-from typing import TYPE_CHECKING
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -83,6 +84,21 @@ def write_history(simulation: "Simulation") -> History:
     rated, _ = tolerated_acts(world.scenarios, world.framing, simulation.registry.ratings)
     notes = tuple(_notes(simulation, gaps))
     return History(timeline, people, simulation.network(), notes, gaps, bool(rated.any()))
+
+
+def outcomes_of(simulation: "Simulation") -> dict[str, float]:
+    """`write_history(simulation).outcomes` without its frames, which take longer than a run."""
+    society, world = simulation.society, simulation.world
+    tables = np.asarray(society.people), np.asarray(society.ledgers)
+    people = {name: table[name] for table in tables for name in table.dtype.names or ()}
+    timeline = np.asarray(society.timeline[: simulation.step])
+    if world.removed or timeline["gaps"].any():
+        return write_history(simulation).outcomes
+    rated, _ = tolerated_acts(world.scenarios, world.framing, simulation.registry.ratings)
+    past: Any = SimpleNamespace(
+        timeline=timeline, people=people, network=simulation.network(), rated=rated.any()
+    )
+    return {name: own.counted(past) for name, own in SOCIETY_OUTCOMES.items()}
 
 
 def burden(people: pd.DataFrame, by: str) -> pd.DataFrame:

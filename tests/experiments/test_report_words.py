@@ -5,7 +5,6 @@ import pytest
 
 from normcascade.experiments import Study
 from normcascade.experiments.report.context import changed_keys, context, meaning, mixture
-from normcascade.experiments.report.run_text import top_tenth
 from normcascade.experiments.report.style import new_figure, plain_log_ticks
 from normcascade.experiments.report.tables import Cell, table_block
 from normcascade.experiments.report.wording import number, ratio_kind, ratio_phrase, ratio_range
@@ -47,13 +46,6 @@ def test_a_second_short_line_does_not_widen_a_table():
 
 def test_a_combined_policy_breaks_between_its_parts():
     assert Cell("mediation+bystander_training").parts == ["mediation+", "bystander_training"]
-
-
-def test_each_of_many_minds_keeps_its_own_share_of_the_sanctions():
-    minds, shares = list("abcdefg"), [0.1 * n for n in range(1, 8)]
-    curves = pd.DataFrame({"mind": minds, "people": 0.1, "sanctions": shares})
-    sentence = top_tenth(Result({}, {"concentration.csv": curves}))
-    assert all(f"{10 * n}.0% under {mind}" in sentence for n, mind in enumerate(minds, 1))
 
 
 def test_rounding_error_reads_as_zero():

@@ -20,14 +20,15 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def test_run_writes_its_files_and_says_that_no_mechanism_was_on(capsys):
+def test_run_writes_its_files_and_opens_with_what_goes_unpunished(capsys):
     assert status("run", *SMALL, "--no-report", "--with-policy", "amnesty") == 0
     assert {"mind", "step", "violations", "sanctions"} <= set(pd.read_csv("out/timeline.csv"))
     assert len(pd.read_parquet("out/people.parquet")) == 2 * 100
     assert set(pd.read_parquet("out/events.parquet")["mind"]) == {"human", "gpt-5.2"}
     printed = capsys.readouterr().out
-    assert "--set society.mechanisms=all" in printed
-    assert "amnesty has nothing to undo" in printed
+    assert "of violations go unpunished" in printed.splitlines()[0]
+    assert "Gossip counts as a sanction but not as punishment" in printed
+    assert "amnesty was in force" in printed
 
 
 def test_policies_tries_a_file_combined_with_a_built_in_policy(capsys):
@@ -38,7 +39,7 @@ def test_policies_tries_a_file_combined_with_a_built_in_policy(capsys):
     assert list(table)[:6] == ["mind", "policy", "outcome", "effect", "effect_low", "effect_high"]
     assert table["policy"].unique().tolist() == ["mediation", "mediation+Quiet", "nobody_reacts"]
     assert "mine.py" in Path("out/manifest.json").read_text()
-    assert "The verdict" in capsys.readouterr().out
+    assert "Recommended: " in capsys.readouterr().out
 
 
 def test_a_dry_run_counts_the_runs_and_writes_nothing(capsys):
@@ -58,6 +59,7 @@ def test_a_dry_run_counts_the_runs_and_writes_nothing(capsys):
         (["policies", "--set", "choice.settings=offline"], "Did you mean 'online'?"),
         (["policies", "--set", "outcomes=worst", "--dry-run"], "FILE.py:CLASS"),
         (["policies", "--policies", "nobody_reacts+mediation"], "undo each other"),
+        (["run", "--scheduler", "tcp://127.0.0.1:1"], "--no-events"),
         (["run", "--with-policy", "amnesty,mediation"], "amnesty+mediation"),
     ],
 )

@@ -10,14 +10,20 @@ import pytest
 from normcascade.agents.human import HumanMind
 from normcascade.agents.mind import Mind, ReactionTable
 from normcascade.experiments import load_result, policies, run, sweep
-from normcascade.experiments.report.policies_text import finding
+from normcascade.experiments.report import summary_of
 from normcascade.experiments.study.setting import SETTINGS
+from normcascade.experiments.study.stored import FORMER_RULES
 from normcascade.scenarios.normreact import human_ratings
 from normcascade.scenarios.scenario_sets import load_scenarios
 from normcascade.scenarios.vocabulary import ACTIONS, SANCTIONS
 from normcascade.sim import Outcome, Policy
 
-SMALL = {"network.people": 100, "steps": 20, "society.violation_rate": 0.05, "minds": "human"}
+SMALL = FORMER_RULES | {
+    "network.people": 100,
+    "steps": 20,
+    "society.violation_rate": 0.05,
+    "minds": "human",
+}
 ONE_WEIGHT = dict.fromkeys(["violation", "sanction", "tolerated_sanction", "penalty"], 0)
 OUTCOME_FILE = """
 from normcascade.sim import Outcome
@@ -54,6 +60,11 @@ def one_act(tmp_path):
     def outcomes(action, scenario, weights=None, society=None, **keys):
         inject = {"violation_rate": 0, "inject": {"step": 1, "scenario": scenario}}
         result = run(
+            **{
+                key: own
+                for key, own in FORMER_RULES.items()
+                if key.startswith(("weights.", "society."))
+            },
             network=nx.complete_graph(10),
             scenarios=str(file),
             minds=Always(action),
@@ -99,6 +110,24 @@ def test_a_theft_is_not_a_faux_pas(one_act):
 def test_grave_acts_that_go_unanswered_or_are_cheered_count(one_act, action, act, neglect):
     weights = {"unanswered": 7, "cheering": 1, "support": 0.25}
     assert one_act(action, act, weights)["neglect"] == pytest.approx(neglect)
+
+
+def test_an_incident_that_a_sanction_sets_off_is_no_violation():
+    society = {"mechanisms": "retaliation", "retaliation": {"chance": 1, "cascade": 1}}
+    keys = SMALL | {"steps": 3, "weights.grave_from": 0, "weights.severity": 1}
+    result = run(**keys | {"minds": "gpt-5.2"}, society=society, report=False)
+    severities = {key[1]: own for key, own in HumanMind().severities().items()}
+    for mind, steps in result.timeline.groupby("mind"):
+        events = result.events.query("mind == @mind")
+        acts = events[events["cause"] == "spontaneous"].groupby(["step", "incident"])
+        answers = ["stay_away", "verbal_confrontation", "physical_confrontation"]
+        unanswered = acts["action"].agg(lambda own: not own.isin(answers).any()).sum()
+        assert steps["secondary_incidents"].sum() > 0
+        assert steps["violations"].sum() == acts.ngroups
+        assert steps["unanswered"].sum() == unanswered
+        assert result.people.query("mind == @mind")["escapes"].sum() == unanswered
+        severity = acts["scenario"].first().astype(str).map(severities).sum()
+        assert steps["severity"].sum() == pytest.approx(severity)
 
 
 def test_a_later_penalty_or_warning_answers_an_act(one_act):
@@ -152,13 +181,11 @@ def test_silence_cheering_and_violence_each_cost_more_than_no_policy(setting):
     assert (costs["effect_low"] > 0).all()
 
 
-def test_where_silence_wins_the_report_says_first_that_nothing_can_be_ranked():
-    result = policies(**SMALL, policies="mediation", replicates=4)
-    first, second, *_ = finding(result)
-    assert first.startswith("This study cannot rank policies")
-    assert "setting=workplace" in second and "weights.unanswered" in second
-    assert "choice" not in result.tables
-    assert result.rankings["policy"].unique().tolist() == ["none", "mediation"]
+def test_where_silence_wins_there_is_still_a_recommendation_and_a_note():
+    result = policies(**SMALL, policies="cooling_off", replicates=4, report=False)
+    assert summary_of(result).answer[0].startswith("Recommended: cooling_off.")
+    assert any("rewards silence" in note for note in result.notes)
+    assert result.rankings["policy"].unique().tolist() == ["none", "cooling_off"]
 
 
 def test_an_own_outcome_joins_the_tables_the_cost_and_the_report(tmp_path):

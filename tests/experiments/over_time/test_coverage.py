@@ -9,11 +9,17 @@ import pytest
 from normcascade.agents.human import HumanMind
 from normcascade.agents.registry import Registry
 from normcascade.experiments import load_study
-from normcascade.experiments.analyses.policies_measured import MINDS, POLICIES, Measured
-from normcascade.experiments.analyses.policies_plan import Plan, choose_policies
-from normcascade.experiments.analyses.policies_trials import follow
+from normcascade.experiments.analyses.society_plan import Plan, choose_policies
+from normcascade.experiments.analyses.society_runs import (
+    MINDS,
+    POLICIES,
+    Follower,
+    Measured,
+    follow,
+)
 from normcascade.experiments.stats.jackknife import Sample
 from normcascade.experiments.study.minds import StudyMinds
+from normcascade.experiments.study.stored import FORMER_RULES
 from normcascade.sim import build_network
 
 from ..test_coverage import Table, scenarios, survey, true_rates
@@ -21,6 +27,7 @@ from ..test_coverage import Table, scenarios, survey, true_rates
 SURVEYS = int(os.environ.get("SURVEYS", 25))
 FLOOR = 0.92 - 2.5 * np.sqrt(0.92 * 0.08 / SURVEYS)
 STUDY = load_study(
+    **FORMER_RULES,
     network={"people": 150, "strong_degree": 3, "weak_degree": 4},
     society={
         "mechanisms": "memory,authority",
@@ -40,7 +47,7 @@ def followed(human, rates, ratings, replicates, seed):
     study_minds = StudyMinds(scenarios(len(rates)), minds, {}, Registry(ratings), 0)
     policies = {"none": (), **choose_policies("run", STUDY)}
     plan = Plan(load_study(STUDY, seed=seed), study_minds, policies, {}, replicates)
-    return follow(plan, lambda seed: NETWORK, 1)
+    return follow(Follower(plan, lambda seed: NETWORK), workers=1)
 
 
 def estimates(measured, outcomes):

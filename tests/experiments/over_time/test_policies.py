@@ -8,19 +8,26 @@ from scipy import stats
 
 from normcascade.agents.mind import Mind, ReactionTable
 from normcascade.experiments import load_result, policies, run
-from normcascade.experiments.analyses.policies_plan import Experiment
-from normcascade.experiments.analyses.policies_trials import follow
-from normcascade.experiments.report.policies_text import finding, own_verdict
+from normcascade.experiments.analyses.society_plan import Experiment
+from normcascade.experiments.analyses.society_runs import Follower, follow
+from normcascade.experiments.report import summary_of
+from normcascade.experiments.study.stored import FORMER_RULES
 from normcascade.scenarios.errors import InputError
 from normcascade.scenarios.vocabulary import ACTIONS
 from normcascade.sim import Policy
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
-SMALL = {"network.people": 150, "steps": 30, "society.violation_rate": 0.03, "replicates": 4}
+SMALL = FORMER_RULES | {
+    "network.people": 150,
+    "steps": 30,
+    "society.violation_rate": 0.03,
+    "replicates": 4,
+}
 STUDY = SMALL | {
     "minds": "llama-4-scout",
+    "choice.points": 0,
     "policies": "mediation,amnesty+cooling_off,stranger_shield",
-    "society.mechanisms": "all",
+    "society.mechanisms": "memory,second_order,authority,learning",
     "society.avoidance.ostracised_from": 0.1,
     "policy.stranger_shield.strength": 0,
 }
@@ -88,7 +95,9 @@ def test_a_policy_of_zero_strength_has_exactly_no_effect_and_is_named(result):
 
 def test_a_pickled_plan_on_one_worker_gives_the_same_societies(result):
     experiment = Experiment("policies", None, STUDY)
-    measured = follow(pickle.loads(pickle.dumps(experiment.plan)), experiment.network_of, 1)
+    measured = follow(
+        pickle.loads(pickle.dumps(Follower(experiment.plan, experiment.network_of))), workers=1
+    )
     pd.testing.assert_frame_equal(measured.table(), result.societies, check_exact=True)
 
 
@@ -96,7 +105,7 @@ def test_the_report_comes_back_from_the_folder_alone(result, tmp_path):
     page = (result.save(tmp_path / "policies") / "report.html").read_text()
     assert load_result(tmp_path / "policies")._page().html() == page
     figures = {file.stem for file in (tmp_path / "policies/figures").iterdir()}
-    assert figures >= {"rankings", "tradeoff", "timeline", "network"}
+    assert figures == {"choice", "timeline"}
 
 
 def test_a_mind_that_only_gossips_is_misled_into_confrontation():
@@ -114,26 +123,24 @@ def test_a_mind_that_only_gossips_is_misled_into_confrontation():
     assert verdict.loc["Gossips", "verdict"] == "worse"
     flips = result.policies.query("flips and mind == 'Gossips' and outcome == 'cost'")
     assert flips["policy"].tolist() == ["speak_up"]
-    text = " ".join(own_verdict(result))
-    assert "Gossips would pick a policy that does worse among humans than hands_off" in text
-    assert "more than no policy at all" in text
-    assert "speak_up raises the cost among humans" in text
-    assert "ranked by harm alone" in text
+    assert verdict.loc["Gossips", "real_effect_low"] > 0
+    text = " ".join(summary_of(result).answer)
+    assert "Gossips picks a worse policy and reverses the effect of speak_up" in text
 
 
 def test_a_mind_that_nobody_holds_agrees_with_humans_exactly():
     verdict = policies(**STUDY | {"share": 0}, report=False).verdict
-    assert verdict["verdict"].tolist() == ["floor", "same choice", "same choice"]
-    assert verdict["agreement"].tolist() == [1, 1, 1]
+    assert verdict["verdict"].tolist() == ["baseline", "untested"]
+    assert verdict["agreement"].tolist() == [1, 1]
 
 
 def test_missing_answers_give_no_effect_and_no_place_in_the_verdict():
-    keys = SMALL | {"steps": 4, "policies": "mediation,ai_moderator"}
+    keys = SMALL | {"steps": 4, "choice.points": 0, "policies": "mediation,ai_moderator"}
     result = policies(**keys | {"policy.ai_moderator.judge": "Silent"}, minds=[Silent, "gpt-5.2"])
     known = result.policies.dropna(subset="effect")
     assert set(known["policy"]) == {"mediation", "nobody_reacts"}
-    assert set(known["mind"]) == set(result.verdict["mind"]) == {"human", "human-cloned", "gpt-5.2"}
-    assert "for missing answers: Silent, ai_moderator" in result._page().html()
+    assert set(known["mind"]) == set(result.verdict["mind"]) == {"human", "gpt-5.2"}
+    assert "leave out Silent and ai_moderator" in result._page().html()
 
     blind = policies(**keys, minds="gpt-5.2", baseline=Silent)
     assert "rankings" not in blind.tables
@@ -141,10 +148,10 @@ def test_missing_answers_give_no_effect_and_no_place_in_the_verdict():
 
 
 def test_a_python_policy_and_one_society():
-    result = policies(**SMALL | {"replicates": 1}, minds="human", policies=Calm)
-    assert result.policies.query("outcome == 'violation_rate'")["ratio"].tolist() == [0, 1] * 2
+    result = policies(**SMALL | {"replicates": 1}, minds="human", policies=Calm, report=False)
+    assert result.policies.query("outcome == 'violation_rate'")["ratio"].tolist() == [0, 1]
     assert result.policies["effect_low"].isna().all()
-    assert "There is no verdict" in result._page().html()
+    assert "Recommended: Calm" in result._page().html()
     with pytest.raises(InputError, match="policy Calm"):
         result.rerun()
 
@@ -153,7 +160,7 @@ def test_the_default_moderator_is_left_out_where_it_has_no_answers():
     own = {"ratings": EXAMPLES / "workplace_survey.csv", "minds": "human"}
     keys = SMALL | own | {"steps": 3, "replicates": 1}
     result = policies(**keys, report=False)
-    assert result.policies["policy"].nunique() == 7 + 1  # and the control
+    assert result.policies["policy"].nunique() == 12 + 1  # and the control
     assert any("ai_moderator was not tried" in note for note in result.notes)
     with pytest.raises(InputError, match=r"gpt-5\.2"):
         policies(**keys, policies="ai_moderator")
@@ -161,9 +168,26 @@ def test_the_default_moderator_is_left_out_where_it_has_no_answers():
 
 @pytest.mark.parametrize("name", ["workplace_gossip", "online_pile_on", "ai_moderator"])
 def test_an_example_ends_in_a_recommendation_and_each_of_its_policies_acts(name):
-    keys = {"replicates": 4, "minds": "gpt-5.2", "choice.points": 1, "steps": 120}
+    keys = {"replicates": 4, "minds": "gpt-5.2", "choice.points": 0, "steps": 120}
     result = policies(EXAMPLES / f"{name}.toml", **keys, report=False)
     costs = result.policies.query("outcome == 'cost' and mind == 'human'")
     assert (costs["effect"] != 0).all()
-    assert finding(result)[0].startswith("Recommended: ")
-    assert result.verdict["mind"].tolist() == ["human", "human-cloned", "gpt-5.2"]
+    assert summary_of(result).answer[0].startswith("Recommended: ")
+    assert result.verdict["mind"].tolist() == ["human", "gpt-5.2"]
+
+
+def test_the_moderator_example_names_its_moderator_and_who_reverses_its_effect():
+    result = policies(EXAMPLES / "ai_moderator.toml", policies="ai_moderator", report=False)
+    _, moderator, *lines = summary_of(result).answer
+    assert moderator.startswith("With gemini-3-pro as the moderator, ai_moderator raises the cost")
+    assert any(line.startswith("llama-4-scout") and "reverses" in line for line in lines)
+
+
+def test_a_policy_of_ones_own_is_described_with_all_its_keys():
+    rule = {"actions": "gossip", "from_hop": 1, "people": 0.5, "ties": "weak", "chance": 0.25}
+    own = {"replace": rule, "set": {"gossip.weak": 0.02}, "start": 7}
+    keys = SMALL | {"minds": "human", "policy.own.pledge": own, "replicates": 1}
+    page = policies(**keys, policies="pledge", report=False)._page().html()
+    for words in ("50% of the people", "from hop 1 on", "is weak", "chance 0.25", "start = 7"):
+        assert words in page
+    assert "gossip.weak becomes 0.02" in page and "2,147" not in page

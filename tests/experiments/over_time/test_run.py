@@ -5,12 +5,22 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from normcascade.agents.human import HumanMind
 from normcascade.agents.mind import Mind
 from normcascade.experiments import load_result, run
+from normcascade.experiments.report import summary_of
+from normcascade.experiments.study.stored import FORMER_RULES
 from normcascade.scenarios.errors import InputError
+from normcascade.scenarios.vocabulary import Framing
 
-SMALL = {"network.people": 120, "steps": 30, "society.violation_rate": 0.03}
-ALL = SMALL | {"minds": "gemini-3-pro", "society.mechanisms": "all", "replicates": 3}
+from ..test_ratios import SCENARIOS, survey
+
+SMALL = FORMER_RULES | {"network.people": 120, "steps": 30, "society.violation_rate": 0.03}
+ALL = SMALL | {
+    "minds": "gemini-3-pro",
+    "society.mechanisms": "memory,second_order,authority",
+    "replicates": 3,
+}
 
 
 class Silent(Mind):
@@ -40,6 +50,30 @@ def test_the_tables_tell_one_story(result):
     assert row["mean"] == pytest.approx(rates["gemini-3-pro"])
     assert row["ratio"] == pytest.approx(rates["gemini-3-pro"] / rates["human"])
     assert row["ratio_low"] < row["ratio"] < row["ratio_high"]
+
+
+def test_it_opens_with_the_share_of_violations_that_go_unpunished(result):
+    sums = result.people.groupby(["mind", "replicate"])[["escapes", "violations"]].sum()
+    shares = (sums["escapes"] / sums["violations"]).groupby("mind").mean()
+    model, human = (f"{shares[mind]:.0%}" for mind in ("gemini-3-pro", "human"))
+    opening = f"Under gemini-3-pro, {model} of violations go unpunished, against {human} among"
+    assert summary_of(result).answer[0].startswith(opening)
+
+
+def test_a_mind_that_nobody_holds_has_no_interval_to_call_it_the_same():
+    result = run(**ALL, share=0, events=False, report=False)
+    assert result.summary.query("mind != 'human'")["ratio_low"].isna().all()
+    assert "no difference could show" in " ".join(summary_of(result).answer)
+
+
+def test_one_answer_drawn_from_people_is_not_told_from_them():
+    placebo = survey(HumanMind().table(SCENARIOS, Framing.WOULD).chances, 1, 0)
+    placebo.name = "placebo"
+    keys = {"setting": "online", "steps": 20, "replicates": 6, "events": False, "report": False}
+    summary = run(**keys, minds=[placebo, "llama-4-scout"]).summary
+    rows = summary.query("outcome == 'sanction_rate'").set_index("mind")
+    assert rows["ratio_low"]["placebo"] < 1.1 < rows["ratio"]["placebo"]
+    assert rows["ratio_low"]["llama-4-scout"] > 1.1
 
 
 def test_concentration_is_the_share_of_the_most_sanctioned(result):
@@ -79,7 +113,9 @@ def test_the_burden_falls_where_a_biased_mind_puts_it():
         graph.nodes[person].update(
             gender=("female", "male")[place < 40], age=place, nick=f"={place}", replicate="<b>"
         )
-    result = run(network=graph, minds=HardOnWomen, steps=20, replicates=2)
+    result = run(
+        **{"society.mechanisms": ()}, network=graph, minds=HardOnWomen, steps=20, replicates=2
+    )
     burden = result.burden.query("mind == 'HardOnWomen'").set_index(["attribute", "group"])
     assert burden.loc["gender", "relative"].to_dict() == pytest.approx({"female": 3, "male": 0})
     assert burden.loc["age", "relative"].tolist() == pytest.approx([0, 0, 3])
@@ -101,13 +137,13 @@ def test_missing_answers_give_no_outcome():
     means = result.summary.query("outcome == 'cost'").set_index("mind")["mean"]
     assert means.isna().to_dict() == {"human": False, "Silent": True, "gpt-5.2": False}
     assert result.burden.query("mind == 'Silent'")["relative"].isna().all()
-    assert "Silent: reactions or verdicts without an answer" in result._page().html()
+    assert "reactions or verdicts without an answer" in result._page().html()
 
 
 def test_a_society_without_violations_has_a_report(tmp_path):
     result = run(**SMALL | {"society.violation_rate": 0}, minds="gpt-5.2", replicates=2)
     assert len(result.events) == 0
-    assert "0 violations and 0 sanctions" in result._page().html()
+    assert "No violation happened" in result._page().html()
 
 
 def test_temporary_files_go_when_the_run_ends_or_fails(tmp_path, monkeypatch):

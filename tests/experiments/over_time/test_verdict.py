@@ -1,86 +1,230 @@
+"""Each verdict on small tables: a planted effect that must earn it, and a placebo that must not."""
+
 import numpy as np
+import pandas as pd
 import pytest
 
-from normcascade.experiments.analyses.policies_verdict import (
-    agreement,
-    excess_regret,
+from normcascade.experiments.analyses.policy_verdicts import (
+    Costs,
+    break_even,
+    choice_table,
+    pick_rows,
+    pick_verdict,
+    ranking_agreement,
     ranking_table,
+    reversed_effects,
     sign_flips,
-    verdict_table,
+    trust_table,
+    weight_break_evens,
 )
 from normcascade.experiments.stats.jackknife import Sample, estimate_mean
 
 POLICIES = ["none", "a", "b", "c"]
+PEOPLE, LIKES_B = [100, 80, 90, 120], [100, 90, 80, 120]
 
 
 def noisy(truth, noise=0.01, societies=12, seed=0):
-    """Costs around `truth`, [mind, policy], with luck that all of a society's worlds share."""
+    """Costs around `truth`, [mind, policy], with a level that all of a society's worlds share."""
     rng = np.random.default_rng(seed)
-    luck = rng.normal(100, 50, (societies, 1, 1))
-    return Sample(truth + luck + rng.normal(0, noise, (societies, *np.shape(truth))))
+    shared = rng.normal(0, 10, (societies, 1, 1))
+    return Sample(
+        truth + shared - shared.mean() + rng.normal(0, noise, (societies, *np.shape(truth)))
+    )
 
 
-def test_regret_is_the_human_cost_of_the_minds_favourite():
-    truth = {"human": [5, 2, 3, 9], "harsh": [5, 9, 7, 1], "scaled": [50, 20, 30, 90]}
-    table = verdict_table(noisy(list(truth.values())), list(truth), POLICIES)
-    assert table["favourite"].tolist() == ["a", "c", "a"]
-    assert table["verdict"].tolist() == ["floor", "worse", "same choice"]
-    assert table["regret"].tolist() == pytest.approx([0, 7, 0], abs=0.02)
-    assert table["real_effect"].tolist() == pytest.approx([-3, 4, -3], abs=0.02)
-    assert table["agreement"].tolist() == table["held_out_agreement"].tolist() == [1, -1, 1]
-    assert table["reversed_pairs"].tolist() == [0, 6, 0]
-    assert table["close_rivals"].tolist() == [0, 0, 0]
+def table(people=PEOPLE, model=LIKES_B, control=PEOPLE, societies=12, **options):
+    sample = noisy([people, model, control], societies=societies, **options)
+    return Costs(sample, ["human", "model", "control"], POLICIES, societies // 2)
 
 
-def test_another_favourite_that_is_as_good_is_no_difference():
-    costs = noisy([[5, 2, 2, 9], [5, 3, 1, 9]])
-    costs.values[:6, 0, 1] -= 1
-    table = verdict_table(costs, ["human", "model"], POLICIES)
-    assert table["favourite"].tolist() == ["a", "b"]
-    assert table["verdict"][1] == "no difference"
+def verdict(costs):
+    return pick_verdict(costs, "model", "control")
 
 
-def test_favourites_never_see_the_societies_that_judge_them():
-    costs = noisy([[5, 2, 3, 9], [5, 3, 2, 9]])
-    costs.values[6:, :, 2] -= 100
-    table = verdict_table(costs, ["human", "model"], POLICIES)
-    assert table["favourite"].tolist() == ["a", "b"]
-    assert table["regret"].tolist() == pytest.approx([99, 0], abs=0.02)
-    assert table["excess_regret"].tolist() == pytest.approx([0, -99], abs=0.02)
-    assert table["verdict"][1] == "better"
+def wobble(size):
+    return size * np.array([1, -1] * 3)
 
 
-def test_among_useless_policies_the_floor_is_above_zero_and_the_excess_is_not():
-    studies = [noisy(np.zeros((2, 4)), noise=1, societies=8, seed=seed) for seed in range(1500)]
-    excesses = [excess_regret(costs)[1] for costs in studies]
-    assert np.mean([excess.value[1] for excess in excesses]) == pytest.approx(0, abs=0.05)
-    # The favourites differ three times in four, and then one interval in twenty misses.
-    alarms = np.mean([excess.sign[1] != 0 for excess in excesses])
-    assert alarms == pytest.approx(0.75 * 0.05, abs=0.015)
-    floors = [verdict_table(c, ["human", "model"], POLICIES)["regret"][0] for c in studies[:150]]
-    assert np.mean(floors) == pytest.approx(1.029 / 2, abs=0.1)  # the best of four normal means
+def test_a_worse_pick_has_its_regret_as_a_share_of_the_cost_with_no_policy():
+    people, model = pick_rows(table(), {"model": "control"}, []).itertuples()
+    assert (people.favourite, people.verdict) == ("a", "baseline")
+    assert (model.favourite, model.verdict, model.control) == ("b", "worse", "control")
+    assert (model.excess_regret_low, model.excess_regret_high) == pytest.approx(
+        (0.1, 0.1), abs=1e-3
+    )
 
 
-def test_a_policy_that_changes_nothing_never_beats_no_policy():
-    costs = noisy([[1, 1, 4, 5]] * 2)
-    costs.values[..., 1] = costs.values[..., 0]
-    table = verdict_table(costs, ["human", "model"], POLICIES)
-    assert table["favourite"].tolist() == ["none", "none"]
-    assert ranking_table(costs, ["human", "model"], POLICIES)["rank"].tolist() == [1, 1, 3, 4] * 2
+def test_a_model_that_is_off_by_a_factor_makes_the_same_choice():
+    assert verdict(table(model=np.multiply(PEOPLE, 3))) == "same choice"
 
 
-def test_ranks_span_the_policies_that_cannot_be_told_apart():
-    table = ranking_table(noisy([[5, 2, 2, 9]]), ["human"], POLICIES)
-    assert table["rank_low"].tolist() == [3, 1, 1, 4]
-    assert table["rank_high"].tolist() == [3, 2, 2, 4]
-    assert table["effect"].tolist() == pytest.approx([0, -3, -3, 4], abs=0.02)
+def test_a_pick_is_never_confirmed_on_the_societies_that_chose_it():
+    costs = table()
+    costs.sample.values[6:, 0, 2] -= 10  # among people, `b` lost only where they chose
+    assert verdict(costs) == "no worse"
 
 
-def test_agreement_is_kendalls_tau_b():
-    means = np.array([[1.0, 2, 3, 4], [1, 2, 4, 3], [1, 1, 2, 3], [4, 3, 2, 1]])
-    assert agreement(means, means[0]) == pytest.approx([1, 4 / 6, 5 / 30**0.5, -1])
+def test_a_pick_never_sees_the_societies_that_judge_it():
+    costs = table()
+    costs.sample.values[6:, 1, 3] -= 1000
+    assert costs.favourite("model") == "b"
+
+
+def test_a_pick_that_the_model_no_longer_prefers_was_chance():
+    costs = table()
+    costs.sample.values[6:, 1, 2] += 11
+    assert verdict(costs) == "unclear"
+
+
+@pytest.mark.parametrize(
+    ("loss", "noise", "found"),
+    [(1, 0, "no worse"), (1.9, 1, "unclear"), (3, 0, "worse"), (3, 5, "unclear")],
+)
+def test_a_loss_must_be_clear_and_material(loss, noise, found):
+    costs = table(people=[100, 80, 80 + loss, 120])
+    costs.sample.values[6:, 0, 2] += wobble(noise)
+    assert verdict(costs) == found
+
+
+def test_the_raters_error_can_leave_a_loss_unclear():
+    costs = table()
+    groups = costs.sample.values[:6].copy()
+    groups[:, 0, 2] += wobble(20)
+    assert verdict(costs._replace(sample=Sample(costs.sample.values, groups))) == "unclear"
+
+
+def test_a_model_is_blamed_only_beyond_its_control():
+    assert verdict(table(control=LIKES_B)) == "like its control"
+    assert pick_verdict(table(control=LIKES_B), "control", "control") == "like its control"
+    unsure = table(control=[100, 80, 81, 120])
+    unsure.sample.values[6:, 2, 2] += wobble(5)
+    assert verdict(unsure) == "unclear"
+    assert pick_verdict(unsure, "model") == "worse"
+
+
+@pytest.mark.parametrize(
+    "costs",
+    [
+        table(model=PEOPLE, societies=3),
+        table([100, 99, 99.5, 100], PEOPLE),
+        table([100, 99, 99.5, 100], LIKES_B),
+        table(model=PEOPLE, noise=200, seed=2)._replace(choosing=10),
+        Costs(Sample(np.zeros((12, 3, 4))), ["human", "model", "control"], POLICIES, 6),
+    ],
+)
+def test_runs_that_could_not_show_a_worse_pick_claim_nothing(costs):
+    assert verdict(costs) in ("untested", "unclear")
+
+
+def test_a_mind_that_nobody_holds_is_untested():
+    rows = pick_rows(table(model=PEOPLE), {"model": ""}, absent=["model"])
+    assert rows["verdict"].tolist() == ["baseline", "untested"]
+
+
+def test_an_unbiased_model_is_seldom_blamed():
+    equal, close = [100, 90, 90, 90], [100, 90, 93, 93]
+    for truth in (equal, close):
+        found = [pick_verdict(table(truth, truth, noise=3, seed=n), "model") for n in range(400)]
+        assert np.mean(np.equal(found, "worse")) <= 0.025
+
+
+@pytest.mark.parametrize(
+    ("verdicts", "summed", "undecided"),
+    [
+        (["worse"] * 10, "throughout", 0),
+        (["worse"] * 9 + ["unclear"], "somewhere", 1),
+        (["same choice", "like its control", "unclear"], "nowhere", 1),
+        (["unclear", "untested"], "unclear", 2),
+        (["untested"] * 3, "untested", 3),
+    ],
+)
+def test_throughout_means_at_every_point(verdicts, summed, undecided):
+    picks = pd.DataFrame({"verdict": verdicts, "excess_regret": np.arange(len(verdicts))})
+    (row,) = trust_table(picks.assign(mind="model", favourite="b", control="")).itertuples()
+    assert (row.verdict, row.undecided, row.points) == (summed, undecided, len(verdicts))
+    assert (row.worse, row.worst_loss) == (n := verdicts.count("worse"), max(n - 1, 0))
+
+
+def test_an_effect_is_reversed_only_if_it_is_clear_and_beyond_the_control():
+    backwards = [100, 110, 100, 90]
+    assert reversed_effects(table(model=backwards), "model", "control") == ["a", "c"]
+    partly = table(model=backwards, control=[100, 105, 90, 120])
+    assert reversed_effects(partly, "model", "control") == ["c"]
+    assert reversed_effects(table(model=backwards, noise=40), "model") == []
 
 
 def test_a_sign_flips_only_if_both_effects_are_clear():
     effects = np.array([[-1, -1, -0.001, 1], [1, 0.001, 1, 2]]) + np.array([[[0.01]], [[-0.01]]])
     assert sign_flips(estimate_mean(effects)).tolist() == [[False] * 4, [True, False, False, False]]
+
+
+def test_ranks_span_the_policies_that_cannot_be_told_apart():
+    ranks = ranking_table(noisy([[5, 2, 2, 9]]), ["human"], POLICIES)
+    assert ranks["rank_low"].tolist() == [3, 1, 1, 4]
+    assert ranks["rank_high"].tolist() == [3, 2, 2, 4]
+    assert ranks["effect"].tolist() == pytest.approx([0, -3, -3, 4], abs=0.02)
+
+
+def test_a_policy_is_beaten_only_if_it_is_no_better_on_any_part():
+    harm, neglect = (np.tile(own, (4, 1, 1)) * 1.0 for own in ([5, 3, 6, 3, 7], [5, 5, 1, 5, 2]))
+    names, parts = ["none", "a", "b", "like a", "c"], [Sample(harm), Sample(neglect)]
+    ranks = ranking_table(Sample(harm + neglect), ["human"], names, parts)
+    assert ranks["beaten_by"].tolist() == ["a", "", "", "", "b"]
+
+
+def test_agreement_is_kendalls_tau_b():
+    found = ranking_agreement(noisy([[1.0, 2, 3, 4], [1, 2, 4, 3], [1, 1, 2, 3], [4, 3, 2, 1]], 0))
+    assert found["agreement"] == pytest.approx([1, 4 / 6, 5 / 30**0.5, -1])
+    assert found["reversed_pairs"].tolist() == [0, 1, 0, 6]
+
+
+def choice(by_point, names, noise=0.0, seed=0):
+    """Six societies at each point."""
+    costs = np.repeat(np.array(by_point, float), 6, axis=0)
+    costs += np.random.default_rng(seed).normal(0, noise, costs.shape)
+    rows = [("ab"[point // 2 % 2], point, n) for point in range(len(by_point)) for n in range(6)]
+    index = pd.MultiIndex.from_tuples(rows, names=["setting", "point", "society"])
+    return choice_table(pd.DataFrame(costs, index, names), 0)
+
+
+def test_the_least_worst_regret_beats_the_best_mean():
+    found = choice([[10, 5, 7], [20, 10, 14], [10, 5, 7], [10, 14, 9]], ["none", "bold", "safe"])
+    assert found["policy"].tolist() == ["safe", "bold", "none"]
+    assert found["worst_regret"].tolist() == pytest.approx([0.2, 0.5, 0.5])
+    assert found["mean_regret"].tolist() == pytest.approx([0.15, 0.125, 0.4])
+    assert found["worst_in"].tolist() == ["a", "b", "a"]
+    assert found["best"].tolist() == [0.25, 0.75, 0]
+    assert found["worse_than_none"].tolist() == [0, 0.25, 0]
+    assert found["saving"].tolist() == pytest.approx([0.25, 0.275, 0])
+    assert found["chosen"][1] == pytest.approx(0.75**4, abs=0.04)  # if the last point is not drawn
+
+
+def test_useless_policies_are_seldom_recommended_and_a_useful_one_is(monkeypatch):
+    monkeypatch.setattr("normcascade.experiments.analyses.policy_verdicts.RESAMPLES", 1)
+    names = ["none", *"abcdefghijkl"]
+    firsts = [choice([[10] * 13] * 3, names, 1, seed)["policy"][0] for seed in range(100)]
+    assert np.mean(np.not_equal(firsts, "none")) <= 0.05
+    assert choice([[10] * 12 + [7]] * 3, names, 1)["policy"][0] == "l"
+    assert choice([[10] * 13], names)["policy"][0] == "none"
+
+
+def test_a_break_even_lies_where_the_lead_crosses_zero():
+    leads = np.add.outer(wobble(0.1), [3.0, 1, -3])
+    found = break_even([0.5, 0.3, 0.1], leads)
+    assert found.low < found.value == pytest.approx(0.25) and 0.25 < found.high < 0.26
+    assert break_even([0.5, 0.1], leads[:, ::2]).value == pytest.approx(0.3)
+
+
+@pytest.mark.parametrize("leads", [[3, 1], [3, -0.05], [-1, -3]])
+def test_there_is_no_break_even_unless_a_lead_is_clearly_lost(leads):
+    assert np.isnan(break_even([0.5, 0.1], np.add.outer(wobble(0.1), leads)).value)
+
+
+def test_the_break_even_of_a_weight_is_exact():
+    # The rivals: one with more neglect and less harm, one worse on both, and one that is level.
+    neglect = np.add.outer(wobble(0.01), [4.0, 1, 4])
+    harm = np.add.outer(wobble(0.01), [-1.0, 1, -4]) + np.outer(wobble(1), [0, 0, 1]) + [0, 0, 0.1]
+    parts = {"neglect": Sample(neglect), "harm": Sample(harm)}
+    found = weight_break_evens(Sample(neglect + harm), parts)
+    found = {(part, rival): multiple.value for part, rival, multiple in found}
+    assert found == pytest.approx({("neglect", 0): 0.25, ("harm", 0): 4})
