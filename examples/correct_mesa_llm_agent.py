@@ -3,7 +3,8 @@
     pip install mesa-llm
     python examples/correct_mesa_llm_agent.py openai/gpt-5.2
 
-For your own scenarios, run `normcascade correct`, and give its corrected.csv as --mind.
+For your own scenarios, give the corrected.csv of `normcascade correct` as --mind, or else
+corrected:llm:MODEL, which asks the model about any text.
 """
 
 import argparse

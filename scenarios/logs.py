@@ -26,6 +26,7 @@ _TEXT_NAMES = (
     *("text", "reaction", "reply", "response", "reason", "message", "content", "comment"),
     *("thought", "utterance"),
 )
+_STORED_JSON = re.compile(r'\s*(\{|\[\s*["{])')
 
 
 class Record(NamedTuple):
@@ -95,7 +96,8 @@ def _plausible(values: dict[str, list[str]]) -> list[str]:
     """The fields that hold words under a name that reactions have, or mostly hold sentences."""
     found = []
     for field, cells in values.items():
-        name, filled = field.rpartition(".")[2], [cell for cell in cells if cell][:1000]
+        name = field.rpartition(".")[2]
+        filled = [cell for cell in cells if cell and not _STORED_JSON.match(cell)][:1000]
         words = [len(re.findall(r"[^\W\d_]{2,}|\bI\b", cell)) for cell in filled]
         is_prose = sum(count >= 3 for count in words) > len(words) / 2
         if name not in BESIDE_TEXT and (is_prose or (name in _TEXT_NAMES and any(words))):
@@ -110,7 +112,7 @@ def _only_plausible(path: Path, values: dict[str, list[str]]) -> str:
     if len(found) > 1:
         raise _which(path, "has several columns that may hold the reactions", found)
     if not found or found[0].rpartition(".")[2] not in _TEXT_NAMES:
-        raise _which(path, "has no column 'text'", found or list(values))
+        raise _which(path, "has no column `text` with reactions in it", found or list(values))
     return found[0]
 
 
@@ -151,9 +153,10 @@ def _records(item: Any, within: str) -> list[Record]:
     fields, inner = {}, []
 
     def visit(value: Any, path: str) -> None:
-        if isinstance(value, str) and value.lstrip().startswith(("{", "[{", '["')):
+        if isinstance(value, str) and _STORED_JSON.match(value):
+            fields[path or "text"] = _text(value)
             with suppress(ValueError):
-                value = json.loads(value)
+                value = json.loads(value, strict=False)
         if isinstance(value, dict) and value and all(key.isdigit() for key in value):
             value = list(value.values())  # steps or agents, by their number
         if isinstance(value, dict):

@@ -115,11 +115,11 @@ class Coder:
 
     def __str__(self) -> str:
         codes = self.codes
+        unclear, own = (~codes["action"].isin(ACTIONS)).sum(), codes["coded_by"].eq(BY_USER).sum()
         return (
-            f"Distinct pairs of a story and a reply in free text: {len(codes):,}. Unclear or "
-            f"uncoded, and so gaps: {(~codes['action'].isin(ACTIONS)).sum():,}. With your own "
-            f"code: {codes['coded_by'].eq(BY_USER).sum():,}. The coder, {self.client.name}: "
-            f"{self.client.usage}"
+            f"Of {len(codes):,} distinct replies, {unclear:,} were left out as unclear."
+            + f" Your own codes were used for {own:,}." * bool(own)
+            + f" The coder was {self.client.name}. {self.client.usage}"
         )
 
 

@@ -48,16 +48,16 @@ def worth_cell(row: Row) -> str:
 
 def skill_sentence(model: str, row: Row) -> str:
     """What a row of corrections.csv says. Where the model adds nothing, advise the mind FLAT."""
-    tested = f"on {int(row['rated_scenarios']):,} rated scenarios that were held out of the fit"
+    tested = f"on {int(row['rated_scenarios']):,} rated ones held out of the fit"
     if not row["helps"]:
         return (
-            f"The answers of {model} add nothing measurable to people's flat rates: the skill is "
-            f"{skill_cell(row)} {tested}."
+            f"The answers of {model} add nothing measurable to people's flat rates, which are the "
+            f"same for every scenario. The skill is {skill_cell(row)} {tested}."
         )
     worth = f" The model is worth {worth_cell(row)} raters a scenario."
     return (
-        f"Corrected, {model} predicts people with {skill_cell(row)} less error than their flat "
-        f"rates, {tested}." + worth * (worth_cell(row) != MISSING)
+        f"Corrected, {model} predicts people with {skill_cell(row)} less error than one flat "
+        f"rate for all scenarios, {tested}." + worth * (worth_cell(row) != MISSING)
     )
 
 

@@ -130,7 +130,7 @@ def _skill(skills: pd.DataFrame) -> str:
     gain = least_to_most(helping["skill"], "{:.0%}".format)
     return (
         f"Corrected, {len(helping)} of {len(skills)} predict{'s' * (len(helping) == 1)} people "
-        f"with {gain} less error than their flat rates."
+        f"with {gain} less error than one flat rate for all scenarios."
         + " Any other adds nothing measurable."
         * (len(helping) < len(skills))
     )

@@ -78,6 +78,12 @@ def test_a_star_takes_every_agent_and_the_nearest_tie_goes_with_each_text(tmp_pa
     assert list(log.index) == [1, 1, 2, 2]
 
 
+def test_a_reply_that_is_itself_json_is_kept_beside_plain_ones(tmp_path):
+    texts = ["I walk away", '{"action": "gossip"}']
+    log = read_log(written(tmp_path, "log.json", [{"reply": text} for text in texts]), None)
+    assert list(log["text"]) == texts
+
+
 def test_only_one_of_our_actions_stands_in_for_a_missing_text(tmp_path):
     records = [{"content": "Stop \ud83d"}, {"action": "refresh"}, {"action": "Stay away"}]
     log = read_log(written(tmp_path, "log.json", records), None)
@@ -101,7 +107,7 @@ def test_plain_text_logs(name, first):
         ("log.jsonl", '{"text": "a"}\n{"text": "b', "line 2: this is not JSON"),
         ("log.json", "[]", "holds no records"),
         ("log.json", "[" * 100_000, "nested too deeply"),
-        ("log.json", '[{"bio": "I live on Mill Lane."}]', "no column 'text'.*bio"),
+        ("log.json", '[{"bio": "I live on Mill Lane."}]', "no column `text`.*bio"),
         ("log.db", "SQLite format 3\0 and no more", "cannot be read"),
     ],
     ids=range(5),
