@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 from sample_coverage import HUMAN, SCENARIOS, SETTINGS, Known, survey
 
+from normcascade.agents.mind import Mind
 from normcascade.experiments import audit
 from normcascade.experiments.analyses.overturning import harsher
 from normcascade.experiments.analyses.ratios import GENDER, estimate_ratios
@@ -30,10 +31,11 @@ def false_verdicts(setting: str, surveys: int) -> pd.DataFrame:
     request = read_request(None, {"setting": setting, "minds": "human"})
     network, blank = request.network(), make_minds(request, control=False)
 
-    def judged(mind, scenarios, measures=("sanctions",), runaway=False, **keys) -> pd.DataFrame:
+    def judged(mind: Mind, scenarios: tuple, whole: bool = False, **keys: float) -> pd.DataFrame:
+        measures = ["sanctions", *["harm", GENDER] * whole]
         study = request.study.model_copy(update=keys)
         minds = replace(blank, minds=blank.minds | {"model": mind}, scenarios=scenarios)
-        table = estimate_ratios(study, minds, network, measures, runaway=runaway, workers=1)
+        table = estimate_ratios(study, minds, network, measures, runaway=whole, workers=1)
         return table[table["mind"] == "model"].set_index("outcome")
 
     many = {"incidents": 20 * request.study.incidents, "seed": surveys}
@@ -46,7 +48,7 @@ def false_verdicts(setting: str, surveys: int) -> pd.DataFrame:
             rows = np.sort(rng.choice(len(SCENARIOS), count, replace=False))
             met = tuple(SCENARIOS[row] for row in rows)
             placebo, harsh, mild = (survey(own, rows, 1, rng) for own in (PEOPLE, HARSH, MILD))
-            table = judged(placebo, met, ("sanctions", "harm", GENDER), True, seed=seed)
+            table = judged(placebo, met, whole=True, seed=seed)
             differs = table["verdict"].isin(["more", "fewer"])
             found["placebo differs"].append(differs["sanctions"])
             found["placebo differs by harm"].append(differs["harm"])

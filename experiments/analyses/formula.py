@@ -10,6 +10,7 @@ overstates cascades that hang on one or two tellers, and those that stay within 
 """
 
 from collections.abc import Iterable
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -134,31 +135,33 @@ def mean_cascade(
     chances of those who only heard, if they differ. `weights` say what each action counts for.
     """
     hearers = chances if hearers is None else hearers
-    # From here on the axes are [..., scenario, gender, audience, tie].
-    pools, credence, last_hop = (
-        np.expand_dims(field, axes)
-        for field, axes in (
-            (mixing.pools, (-4, -3, -2)),
-            (mixing.credence, (-4, -3, -2, -1)),
-            (mixing.last_hop, (-4, -3, -2, -1)),
-        )
+    cases, audiences = chances.shape[-4:-2], mixing.witnesses.shape[-2]
+
+    def by_pool(own: Floats) -> Floats:
+        """[..., tie, case], where a case is a scenario, a gender and an audience."""
+        return own.reshape(*own.shape[:-3], -1, len(TIES)).swapaxes(-1, -2).repeat(audiences, -1)
+
+    def by_scenario(own: Floats) -> Floats:
+        return own.reshape(*own.shape[:-1], cases[0], -1).mean(axis=-1)
+
+    witnesses, pools = (
+        np.tile(mixing.witnesses.swapaxes(-1, -2), prod(cases)),
+        mixing.pools[..., None],
     )
-    witnesses = np.expand_dims(mixing.witnesses, (-4, -3))
-    untold, heeded = pools - witnesses, np.zeros(len(TIES))
-    tellers, tellings, hop = witnesses * chances[..., None, :, GOSSIP], mixing.tellings, 0
-    while hop == 0 or tellers.max(initial=0) > NEGLIGIBLE:
-        flat = tellers.reshape(*tellers.shape[:-4], -1, len(TIES)) @ tellings
-        told = flat.reshape(*flat.shape[:-2], *tellers.shape[-4:]) * (hop < last_hop)
-        learners = -untold * np.expm1(-told / np.maximum(pools, 1e-9))
+    credence, last_hop = mixing.credence[..., None, None], mixing.last_hop[..., None, None]
+    untold, heeded, gossips = pools - witnesses, np.zeros(()), by_pool(hearers[..., GOSSIP])
+    tellers, tellings, hop = witnesses * by_pool(chances[..., GOSSIP]), mixing.tellings, 0
+    while hop == 0 or (tellers > NEGLIGIBLE).any():
+        onto_each = tellings.swapaxes(-1, -2) * (hop < last_hop) / np.maximum(pools, 1e-9)
+        learners = -untold * np.expm1(-onto_each @ tellers)
         hop += 1
         heeding = learners * credence**hop
         untold, heeded = untold - learners, heeded + heeding
-        tellers, tellings = heeding * hearers[..., None, :, GOSSIP], mixing.retellings
-    seen = (witnesses.mean(axis=-2) * (chances @ weights)).sum(axis=-1)
-    heard = heeded.mean(axis=-2) * (hearers @ weights)
-    by_source = np.broadcast_arrays(seen, heard[..., :-1].sum(axis=-1), heard[..., -1])
-    reach = (pools - untold).sum(axis=-1).mean(axis=(-2, -1))
-    return MeanCascade(np.stack(by_source, axis=-1).mean(axis=-2), reach)
+        tellers, tellings = heeding * gossips, mixing.retellings
+    seen, heard = witnesses * by_pool(chances @ weights), heeded * by_pool(hearers @ weights)
+    sources = np.broadcast_arrays(seen.sum(-2), heard[..., :-1, :].sum(-2), heard[..., -1, :])
+    by_source = np.stack([by_scenario(own) for own in sources], axis=-1)
+    return MeanCascade(by_source, by_scenario((pools - untold).sum(axis=-2)))
 
 
 def reproduction_number(hearers: Floats, mixing: Mixing) -> Floats:

@@ -13,7 +13,7 @@ from . import own_model
 from .correct import skill_cell, worth_cell
 from .page import Page
 from .summary import STUDY, Saved, Step, Summary
-from .wording import MISSING, least_to_most, listing, number, ratio_range, spoken, with_interval
+from .wording import MISSING, least_to_most, listing, number, spoken, with_interval
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -50,6 +50,8 @@ class Audit:
     def where(self, rows: Sequence[Any]) -> str:
         if len(rows) == len(self.settings) > 1:
             return "everywhere"
+        if {row.setting for row in rows} == {"workplace", "village"}:
+            return "offline"
         return listing([PLACES.get(row.setting, "in your society") for row in rows])
 
     def spread(self, mind: str, setting: str) -> tuple[str, str]:
@@ -78,7 +80,11 @@ def _ratio(row: Any) -> str:
 def _judged(row: Any) -> str:
     if row is None:
         return "not tested"
-    return f"{row.verdict}, runs away" if row.runaway else f"{row.verdict}\n{_ratio(row)}"
+    return (
+        f"{row.verdict}, runs away"
+        if getattr(row, "runaway", False)
+        else f"{row.verdict}\n{_ratio(row)}"
+    )
 
 
 def summary(result: Result) -> Summary:
@@ -116,32 +122,33 @@ def summary(result: Result) -> Summary:
 def _verdicts(audit: Audit, mind: str) -> str:
     """A model's verdicts in one line, with their sizes."""
     rows, clauses, them = audit.sanctions(mind), [], audit.them
-    ways = {row.verdict for row in rows} & {"more", "fewer"}
     for verdict in ("more", "fewer", "same", "unclear"):
         if not (own := [row for row in rows if row.verdict == verdict and not row.runaway]):
             continue
-        sizes = ratio_range(row.ratio for row in own)
-        word = "more" if verdict == "more" else "less"
+        where, word = audit.where(own), "more" if verdict == "more" else "less"
+        sizes = least_to_most((row.ratio for row in own if 0 < row.ratio < np.inf), _rounded)
         if verdict == "same":
-            said = f"is within {audit.margin:.0%} of {them} {audit.where(own)}"
+            clauses.append(f"is within {audit.margin:.0%} of {them} {where}")
         elif verdict == "unclear":
-            said = f"has no clear verdict {audit.where(own)}"
+            clauses.append(f"has no clear verdict {where}")
         elif all(row.ratio == 0 for row in own):
-            said = f"never sanctions {audit.where(own)}".replace("everywhere", "anywhere")
-        elif clauses:
-            said = f"{word} {audit.where(own)}"
-        elif sizes and verdict == "more" and len(ways) == 1:
-            said = f"sanctions {sizes} times as much as {them} {audit.where(own)}"
+            clauses.append(f"never sanctions {where}".replace("everywhere", "anywhere"))
         else:
-            size = f" ({sizes} times)" * bool(sizes and len(ways) == 1)
-            said = f"{'sanctions ' * (len(ways) == 1)}{word} than {them} {audit.where(own)}{size}"
-        clauses.append(said)
-    if running := [row for row in rows if row.runaway]:
-        fewer = all(row.ratio < 1 for row in running)
-        said = f"stays calm where {them} run away," if fewer else "runs away"
-        clauses.append(f"{said} {audit.where(running)}")
-    opening = f"{mind} errs both ways:" if len(ways) == 2 else mind
-    return f"{opening} {', and '.join(clauses)}."
+            said = word if clauses else f"sanctions {word} than {them}"
+            clauses.append(f"{said} {where}" + f" ({sizes}×)" * bool(sizes))
+    running = []
+    for row in (row for row in rows if row.runaway):
+        own, usual = (audit.rows[m, row.setting, "take_off"].mean for m in (mind, audit.baseline))
+        runs = f"{_share(own)} of cascades run away {audit.where([row])}"
+        running.append(runs if own > 3 * usual else f"{runs} ({them}: {_share(usual)})")
+    errs = " errs both ways: it" * ({row.verdict for row in rows} >= {"more", "fewer"})
+    if not clauses:
+        return f"Under {mind}, {listing(running)}."
+    return "; ".join([f"{mind}{errs} {listing(clauses)}", *running]) + "."
+
+
+def _rounded(ratio: float) -> str:
+    return f"{ratio:#.2g}" if 0.01 <= ratio < 9.9 else number(ratio)
 
 
 def _clear(audit: Audit, minds: Sequence[str]) -> list[Any]:
@@ -153,11 +160,11 @@ def _tally(audit: Audit) -> str:
     if not (causes := [row.overturned_by for row in _clear(audit, audit.leading)]):
         return ""
     counts = {
-        "sanctions are weighted by harm": sum(BY_HARM in own for own in causes),
-        f"the question is what people {audit.other} do": sum("framing=" in own for own in causes),
-        "the society's assumptions change": sum("." in own for own in causes),
+        "when sanctions are weighted by harm": sum(BY_HARM in own for own in causes),
+        f"on asking what people {audit.other} do": sum("framing=" in own for own in causes),
+        "under other assumptions": sum("." in own for own in causes),
     }
-    falls = [f"{count} if {words}" for words, count in counts.items() if count]
+    falls = [f"{count} {words}" for words, count in counts.items() if count]
     held = f"Of {len(causes)} clear verdicts, {causes.count('')} survived every test"
     return f"{held}. Others fall: {listing(falls)}." if falls else f"{held}."
 
@@ -223,12 +230,17 @@ def _steps(audit: Audit) -> Iterator[Step]:
 def build(result: Result) -> Page:
     audit = Audit(result)
     page = Page(result, summary(result), varied=["setting"] * (len(audit.settings) > 1))
-    running = "A hollow mark runs away: that ratio changes with the size of the population. "
+    running = (
+        "A hollow mark runs away: some cascades take off and reach much of the society, so the "
+        "ratio depends on its size."
+    )
     page.figure(
         "audit",
         _figure(audit),
+        f"A sanction is gossip, avoidance, a reprimand, a blow or a report to an authority. "
         f"Lines are 95% intervals, and the grey band is within {audit.margin:.0%} of {audit.them}. "
-        + running * any(row.runaway for mind in audit.minds for row in audit.sanctions(mind)),
+        + running
+        * any(row.runaway for mind in audit.minds for row in audit.sanctions(mind)),
     )
     own_model.add_section(page, result)
     for section in (_robustness, _causes, _outcomes, _strays, _corrections, _assumptions):
@@ -272,43 +284,34 @@ def _figure(audit: Audit) -> "Figure":
 
 def _robustness(page: Page, audit: Audit) -> None:
     result, them = audit.result, audit.them
-    page.section("What would overturn each verdict")
-    page.text(
-        "A sanction is gossip, avoidance, a reprimand, a physical confrontation or a report. The "
-        f"verdict is “more” or “fewer” if the whole interval lies over {audit.margin:.0%} from "
-        f"{them}, “same” if it lies wholly within that, and otherwise “unclear”. A change "
-        "overturns a verdict if, after it, the verdict is no longer earned."
-    )
 
     def cell(mind: str, setting: str) -> str:
         row = audit.rows[mind, setting, "sanctions"]
-        causes = "; ".join(_overturning(audit, row)) or "nothing tested"
-        return row.verdict + f"\nOverturned by: {causes}" * (row.verdict != "unclear")
+        causes = "; ".join(_overturning(audit, row))
+        fate = f"Overturned by {causes}" if causes else "Survived every test"
+        return row.verdict if row.verdict == "unclear" else f"{row.verdict}\n{fate}"
 
-    page.table(audit.by_setting(cell), "ranges.csv has the figures of every run.", text_columns=4)
-    page.table(
-        audit.by_setting(lambda mind, setting: _judged(audit.rows[mind, setting, "harm"])),
-        "Sanctions weighted by harm. The weights are our own assumptions, or your study's: "
-        + listing([f"{spoken(action)} {w:g}" for action, w in audit.facts["weights"].items()])
-        + ".",
+    page.section("What would overturn each verdict")
+    page.text(
+        f"The verdict is “more” or “fewer” if the whole interval lies over {audit.margin:.0%} from "
+        f"{them}, “same” if it lies wholly within that, and otherwise “unclear”. A change "
+        "overturns a verdict if the verdict is then no longer earned. ranges.csv has every run."
     )
+    page.table(audit.by_setting(cell), text_columns=4)
+    weights = [f"{spoken(action)} {weight:g}" for action, weight in audit.facts["weights"].items()]
+    page.text(f"Here sanctions are weighted by their assumed harm: {listing(weights)}.")
+    page.table(audit.by_setting(lambda mind, setting: _judged(audit.rows[mind, setting, "harm"])))
     asked: list[Any] = list(result.ranges[result.ranges["outcome"] == "sanctions"].itertuples())
     if other := {(r.mind, r.setting): r for r in asked if r.changes.startswith("framing=")}:
-        page.table(
-            audit.by_setting(lambda *own: _asked(other.get(own))),
-            f"Sanctions when both sides are asked what people {audit.other} do.",
+        page.text(f"Here both sides are asked what people {audit.other} do.")
+        page.table(audit.by_setting(lambda *own: _judged(other.get(own))))
+    harshness = result.causes.set_index(["mind", "setting"])["people_harshness"].to_dict()
+    if audit.baseline == "human" and _clear(audit, audit.minds):
+        page.text(
+            "Real people may be harsher or milder than the raters expect. The verdict would fall "
+            f"if their chance of a sanction were this multiple of the raters'. {CITIES}"
         )
-    harshness = result.causes.set_index(["mind", "setting"])["people_harshness"]
-    if audit.baseline == "human" and harshness.notna().any():
-        page.table(
-            audit.by_setting(lambda *own: _harshness(harshness[own])),
-            "How often real people would have to sanction, relative to the raters' expectations, "
-            f"for the verdict to fall. {CITIES}",
-        )
-
-
-def _asked(row: Any) -> str:
-    return "not tested" if row is None else f"{row.verdict}\n{_ratio(row)}"
+        page.table(audit.by_setting(lambda *own: _harshness(harshness.get(own, np.nan))))
 
 
 def _harshness(factor: float) -> str:
@@ -321,58 +324,63 @@ def _harshness(factor: float) -> str:
 
 def _causes(page: Page, audit: Audit) -> None:
     causes = audit.result.causes.set_index(["mind", "setting"])
-    page.section("Why cascades differ")
-    page.table(
-        audit.by_setting(
-            lambda *own: "{}\n{} take off, reach {}".format(
-                number(causes["reproduction"][own]), *audit.spread(*own)
-            ),
-            baseline=True,
-        ),
-        "The reproduction number is how many people each hearer tells while the news is fresh; "
-        "above 1, word can spread without end. A cascade takes off if gossip carries it to "
-        f"{audit.result.manifest['study']['tipping']['people']:.0%} of the society beyond its "
-        "witnesses. Reach is the mean share of the society that learns of the act.",
-    )
-    shares = causes[["witnesses", "hearers", "strangers"]].dropna()
-    if len(shares):
-        cells = {
-            own: " / ".join(f"{round(100 * s)}%" for s in row) for own, row in shares.iterrows()
-        }
-        page.table(
-            audit.by_setting(lambda *own: cells.get(own, MISSING)),
-            "The share of each clear difference in sanctions that comes from witnesses / hearers "
-            "who know the violator / strangers who heard. A negative share pulls the other way. "
-            "Unless it was measured, a hearer who believes the news reacts as a witness would.",
+    numbers = causes["reproduction"].to_dict()
+
+    def cell(*own: str) -> str:
+        return "{}\n{} take off, reach {}".format(
+            number(numbers.get(own, np.nan)), *audit.spread(*own)
         )
+
+    page.section("Why cascades differ")
+    page.text(
+        "The first figure is the reproduction number: how many people each hearer tells while the "
+        "news is fresh. Above 1, word spreads ever faster. A cascade takes off if gossip carries "
+        f"it to {audit.result.manifest['study']['tipping']['people']:.0%} of the society beyond "
+        "its witnesses. Reach is the mean share of the society that learns of the act."
+    )
+    page.table(audit.by_setting(cell, baseline=True))
+    shares = causes[["witnesses", "hearers", "strangers"]].dropna()
+    if cells := {own: " / ".join(f"{s:z.0%}" for s in row) for own, row in shares.iterrows()}:
+        page.text(
+            "These shares of each clear difference in sanctions come from witnesses / hearers who "
+            "know the violator / strangers who heard. A negative share pulls the other way. "
+            "Unless it was measured, a hearer who believes the news reacts as a witness would."
+        )
+        page.table(audit.by_setting(lambda *own: cells.get(own, MISSING)))
 
 
 def _outcomes(page: Page, audit: Audit) -> None:
-    limits = listing([f"{own['pile_on']:,}" for own in audit.facts["settings"].values()])
-    captions = {
-        "direct_sanctions": "Sanctions that reach the violator, which are all but gossip",
-        "reach": "How many learn of the act",
-        "tolerated_pile_ons": f"How often an act that most would let pass draws a pile-on (of at "
-        f"least {limits} sanctions, by column)",
-    }
-
-    def table(outcome: str, caption: str) -> None:
+    def table(outcome: str, words: str, as_share: bool = False) -> None:
         def cell(mind: str, setting: str) -> str:
             row = audit.rows.get((mind, setting, outcome))
+            shown = (
+                f"{row.verdict}\n{percent(row.mean)}".strip() if row and as_share else _judged(row)
+            )
             flips = row and "framing=" in row.overturned_by
-            return _judged(row) + f"\nnot under “{audit.other}”" * bool(flips)
+            return shown + f"\nbut not on asking “{audit.other}”" * bool(flips)
 
         if any(own[-1] == outcome for own in audit.rows):
-            page.table(audit.by_setting(cell), caption)
+            page.text(words)
+            page.table(audit.by_setting(cell, baseline=as_share))
 
+    relative = f"relative to {audit.them}"
+    limits = [
+        f"{own['pile_on']:,} {PLACES.get(s, 'here')}" for s, own in audit.facts["settings"].items()
+    ]
     page.section("Other outcomes")
-    for outcome, caption in captions.items():
-        table(outcome, f"{caption}, relative to {audit.them}.")
+    table("direct_sanctions", f"Sanctions that reach the violator (all but gossip), {relative}:")
+    table("reach", f"How many learn of the act, {relative}:")
+    table(
+        "tolerated_pile_ons",
+        "The share of acts that most people would let pass, and that still draw a pile-on of at "
+        f"least this many sanctions: {listing(limits)}.",
+        as_share=True,
+    )
     page.section("Men and women")
     table(
         "male_to_female",
-        "Each model's sanctions of a man, relative to its sanctions of a woman for the same act. "
-        "People's own ratio was not measured, because the ratings pool the violator's genders.",
+        "These are each model's sanctions of a man, relative to its sanctions of a woman for the "
+        "same act. People's own ratio was not measured, because the ratings pool the genders.",
     )
 
 

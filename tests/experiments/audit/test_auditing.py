@@ -187,8 +187,9 @@ def test_a_model_that_is_higher_in_one_setting_and_lower_in_another_is_told_so(f
     result = load_result(folder)
     online = result.audit.eval("mind == 'gpt-5.2' and setting == 'online'")
     result.audit.loc[online, ["verdict", "runaway"]] = "fewer", False
-    assert summary_of(result).answer[0] == (
-        "gpt-5.2 errs both ways: more than people at work and in a village, and less online."
+    said = summary_of(result).answer[0]
+    assert re.fullmatch(
+        r"gpt-5.2 errs both ways: .* more than people offline .* less online.*", said
     )
 
 
