@@ -17,7 +17,6 @@ from typing import Any
 import numpy as np
 
 from normcascade.agents import load_mind
-from normcascade.agents.llm.budget import CostEstimate
 from normcascade.agents.llm.provider import count_tokens
 from normcascade.agents.llm.situations import TIE_WORDS
 from normcascade.experiments import compare
@@ -30,6 +29,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from loopback_model import MODEL, LoopbackModel, Response, answer, prompt, says
 
 INPUT_PRICE, OUTPUT_PRICE = 1, 5
+TRIAL = 30
 MINDS = ("human", "gpt-5.2", "llama-4-scout")
 # The kind of mind, its llm keys, and the study's.
 STUDIES: dict[str, tuple[str, dict[str, Any], dict[str, Any]]] = {
@@ -38,8 +38,7 @@ STUDIES: dict[str, tuple[str, dict[str, Any], dict[str, Any]]] = {
     "shared, 100 times the people": ("live", {}, {"incidents": 400, "network.people": 20_000}),
     "shared, online": ("live", {}, {"incidents": 60, "setting": "online"}),
     "retelling": ("live", {"retell": True}, {"incidents": 200}),
-    "exact": ("live", {"exact": True}, {"incidents": 20}),
-    "exact, online": ("live", {"exact": True}, {"incidents": 3, "setting": "online"}),
+    "exact": ("live", {"exact": True}, {"incidents": 30}),
 }
 
 
@@ -87,12 +86,18 @@ def measure(mind: str, kind: str, llm: dict[str, Any], keys: dict[str, Any]) -> 
         llm |= {"input_price": INPUT_PRICE, "output_price": OUTPUT_PRICE}
         keys = keys | {"minds": [f"{kind}:{MODEL}"], "scenarios": scenarios, "llm": llm}
         request = read_request(None, keys)
-        by_model = expected_costs(request, request.network(), keys["incidents"])
-        expected = sum(by_model.values(), CostEstimate())
-        compare(**keys, report=False)
+
+        def expected() -> float:
+            by_model = expected_costs(request, request.network(), keys["incidents"])
+            return sum(estimate.known_cost for estimate in by_model.values())
+
+        unseen = expected()
+        compare(**keys | {"llm": llm | {"max_calls": TRIAL}}, report=False)
+        tried = sum(bills) + expected()
+        compare(**keys | {"llm": llm | {"max_cost": 100}}, report=False)
     return (
-        f"{len(bills):,} calls, {expected.calls:,} expected; "
-        f"expected over real cost {expected.known_cost / sum(bills):.2f}"
+        f"{len(bills):,} calls; expected over real cost {unseen / sum(bills):.2f}, and "
+        f"{tried / sum(bills):.2f} after a trial of {TRIAL} calls"
     )
 
 

@@ -12,6 +12,7 @@ from contextlib import ExitStack, nullcontext
 from dataclasses import replace
 from functools import cached_property, partial
 from math import ceil
+from statistics import fmean
 from typing import Any
 
 from ...scenarios.errors import InputError
@@ -20,10 +21,8 @@ from .budget import CostEstimate, Usage, current_budget
 from .failures import BAD_REPLIES, BUSY, OUTAGES, Cause, Failure, no_logprobs
 from .functions import FunctionProvider, Model, is_function
 from .provider import Provider
-from .replies import read_reply, with_chances
+from .replies import read_reply, typical_reply, usual_shares, with_chances
 from .request import (
-    LETTERS_A_TOKEN,
-    USUAL_SHARES,
     Answer,
     Question,
     Reply,
@@ -39,6 +38,7 @@ FIRST_BACKOFF = 1.0
 _LONGEST_WAIT = 120.0
 # Assumed for a model that reasons, until the store holds replies of its own.
 _REASONING_TOKENS = 800
+_LETTERS_A_TOKEN = 3.5
 _FAILURES_IN_A_ROW = 10
 _USUAL = LlmSettings()
 # These say how to reach a provider's model, and nothing about what a function answers.
@@ -120,8 +120,9 @@ class Client:
         elif self.budget.rehearsing:
             self.budget.by_model[self.name] += self._estimate(wanted)
             for request in wanted:
-                made_up = request.typical_reply()
-                made_up = {"action": USUAL_SHARES} if request.question.logprobs else made_up
+                shares = self._habits[0]
+                made_up = typical_reply(request.question, shares)
+                made_up = {"action": shares} if request.question.logprobs else made_up
                 self.record(request, request.question.read(made_up))
         elif wanted or (self.function and self.function.resumes):
             self.budget.approve(self._estimate(wanted), self.settings)
@@ -152,6 +153,7 @@ class Client:
         if not self._is_ready:
             self.check_ready()
         provider, calls, sent, received = self.provider, 0, 0.0, 0.0
+        shares, reasoning = self._habits
         for batch in batches_of_samples(wanted):
             first = batch[0]
             # Whether your own server gives several samples a call is known only once it is asked.
@@ -161,8 +163,11 @@ class Client:
             prompt = sum(len(message["content"]) for message in first.parameters["messages"])
             if "response_format" in first.parameters and not provider.self_hosted:
                 prompt += len(json.dumps(first.question.schema, separators=(",", ":")))
-            reply = len(json.dumps(first.typical_reply())) / LETTERS_A_TOKEN + self._reasoning
-            calls, sent = calls + needed, sent + needed * prompt / LETTERS_A_TOKEN
+            reply = (
+                len(json.dumps(typical_reply(first.question, shares))) / _LETTERS_A_TOKEN
+                + reasoning
+            )
+            calls, sent = calls + needed, sent + needed * prompt / _LETTERS_A_TOKEN
             received += len(batch) * min(reply, self.settings.max_tokens)
         tokens, price = (round(sent), round(received)), provider.price
         return CostEstimate(
@@ -170,10 +175,14 @@ class Client:
         )
 
     @cached_property
-    def _reasoning(self) -> float:
-        """The tokens that a reply is expected to take beyond its text."""
-        measured = self.store.reasoning_tokens(self.model, self.settings.reasoning_effort)
-        return _REASONING_TOKENS * self.provider.reasons if measured is None else max(measured, 0)
+    def _habits(self) -> tuple[dict[str, int], float]:
+        """The model's shares of actions, and the tokens that a reply takes beyond its text."""
+        latest = self.store.latest(self.model, self.settings.reasoning_effort)
+        unseen = [
+            billed - len(reply) / _LETTERS_A_TOKEN for reply, billed in latest if billed is not None
+        ]
+        reasoning = max(fmean(unseen), 0) if unseen else _REASONING_TOKENS * self.provider.reasons
+        return usual_shares(reply for reply, _ in latest), reasoning
 
     def notes(self) -> list[str]:
         """What a reader must know of how the model was asked."""

@@ -1,9 +1,10 @@
 """Reading a model's reply: forgive its wrapping, reject what is ambiguous, guess nothing."""
 
 import json
+import random
 import re
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 from math import exp
@@ -38,6 +39,8 @@ _TURNED_DOWN = re.compile(
 )
 _LONGEST_REASON, _LONGEST_TEXT = 500, 4000
 _MOST_MISSING = 0.05
+# Roughly midway between people and the recorded models, in the order of ACTIONS.
+_ASSUMED_SHARES = dict(zip(map(str, ACTIONS), (25, 10, 33, 20, 2, 6, 3, 1), strict=True))
 
 
 def read_reply(text: str, question: Question) -> Answer | Failure:
@@ -253,3 +256,37 @@ def _chances(tokens: Sequence[Token], start: int, exactly: bool) -> tuple[dict[s
 
 def _begun_by(text: str) -> list[str]:
     return [a.value for a in ACTIONS if f'{a}"'.startswith(text) or text.startswith(f'{a}"')]
+
+
+def usual_shares(replies: Iterable[str]) -> dict[str, int]:
+    """How many of 100 take each action, by a model's stored replies and a weak assumption."""
+    counts = Counter({action: share / 20 for action, share in _ASSUMED_SHARES.items()})
+    for reply in replies:
+        for chosen, shares in re.findall(
+            r'"(?:action|\w+_would)":\s*(?:"(\w+)"|(\{.*?\}))', reply, re.DOTALL
+        ):
+            given = {
+                a: float(n) for a, n in re.findall(r'"(\w+)":\s*(\d+\.?\d*(?:e-\d+)?)', shares)
+            } or {chosen: 1}
+            counts.update(
+                {a: n / sum(given.values()) for a, n in given.items() if n and a in ACTIONS}
+            )
+    return {action: round(100 * count / counts.total()) for action, count in counts.items()}
+
+
+def typical_reply(question: Question, shares: Mapping[str, int]) -> dict[str, Any]:
+    """A made-up reply of the usual length, for estimates. It is never an answer."""
+    draws = random.Random(f"{question.draw} {question.persona} {question.prompt}")
+
+    def made_up(schema: Mapping[str, Any]) -> Any:
+        if options := schema.get("enum"):
+            return draws.choices(options, [shares.get(option, 0.01) for option in options])[0]
+        if "items" in schema:
+            return [made_up(schema["items"]) for _ in range(2)]
+        if parts := schema.get("properties"):
+            return {
+                name: shares[name] if name in shares else made_up(parts[name]) for name in parts
+            }
+        return f"{'word ' * 16}{draws.randrange(10**9)}"
+
+    return made_up(question.schema or {"properties": {"text": {}}})

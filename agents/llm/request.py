@@ -2,14 +2,12 @@
 
 import hashlib
 import json
-import random
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from ...scenarios.errors import InputError
-from ...scenarios.vocabulary import ACTIONS
 from .failures import Failure
 from .settings import LlmSettings
 
@@ -17,10 +15,6 @@ Answer = dict[str, str]
 Token = tuple[str, Mapping[str, float]]
 """A token of a reply, with the log probabilities of the likeliest tokens in its place."""
 MOST_LOGPROBS = 20  # OpenAI's limit
-LETTERS_A_TOKEN = 3.5
-# For replies that are made up to count calls: roughly midway between people and the recorded
-# models, in the order of ACTIONS.
-USUAL_SHARES = dict(zip(map(str, ACTIONS), (25, 10, 33, 20, 2, 6, 3, 1), strict=True))
 
 
 @dataclass(frozen=True)
@@ -56,23 +50,8 @@ class Request:
         """Under which the answer is stored."""
         return hashlib.sha256(f"{self.question.draw}\n{self.text}".encode()).hexdigest()
 
-    def typical_reply(self) -> dict[str, Any]:
-        """A made-up reply of the usual length, for estimates. It is never an answer."""
-        schema = self.question.schema or {"type": "object", "properties": {"text": {}}}
-        return _typical(schema, random.Random(self.key))
-
     def with_limit(self, max_tokens: int) -> "Request":
         return Request(self.parameters | {"max_tokens": max_tokens}, self.question)
-
-
-def _typical(schema: Mapping[str, Any], draws: random.Random) -> Any:
-    if options := schema.get("enum"):
-        return draws.choices(options, [USUAL_SHARES.get(option, 0.01) for option in options])[0]
-    if "items" in schema:
-        return [_typical(schema["items"], draws) for _ in range(2)]
-    if parts := schema.get("properties"):
-        return {name: USUAL_SHARES.get(name) or _typical(parts[name], draws) for name in parts}
-    return f"{'word ' * 20}{draws.random()}"
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from filelock import FileLock
 from platformdirs import user_data_path
 
 from ...scenarios.errors import InputError
-from .request import LETTERS_A_TOKEN, Reply, Request
+from .request import Reply, Request
 
 FORMAT_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"NCas")
@@ -82,14 +82,13 @@ class AnswerStore:
         query = "SELECT DISTINCT json_extract(request, '$.max_tokens') FROM answers ORDER BY 1"
         return [limit for (limit,) in self._rows(query)]
 
-    def reasoning_tokens(self, model: str, effort: str | None) -> float | None:
-        """How many tokens this model's stored replies took beyond their text, on average."""
+    def latest(self, model: str, effort: str | None) -> list[tuple[str, int | None]]:
+        """This model's latest replies, and the tokens that were billed for each."""
         query = (
-            f"SELECT avg(output_tokens - length(reply) / {LETTERS_A_TOKEN}) FROM answers WHERE "
-            "json_extract(request, '$.model') = ? AND json_extract(request, "
-            "'$.reasoning_effort') IS ?"
+            "SELECT reply, output_tokens FROM answers WHERE json_extract(request, '$.model') = ? "
+            "AND json_extract(request, '$.reasoning_effort') IS ? ORDER BY rowid DESC LIMIT 500"
         )
-        return next((row[0] for row in self._rows(query, [(model, effort)])), None)
+        return self._rows(query, [(model, effort)])
 
     def check(self) -> None:
         """Refuse a store that cannot be made or written, without making it."""

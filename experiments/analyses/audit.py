@@ -27,7 +27,6 @@ from ..design.parameters import parameters
 from ..results.result import Result
 from ..stats.estimate import Estimate, verdict
 from ..stats.resampling import FEW_SCENARIOS
-from ..study.costs import study_costs
 from ..study.file import load_study
 from ..study.keys import Study
 from ..study.minds import (
@@ -39,6 +38,7 @@ from ..study.minds import (
     is_live,
     make_minds,
     read_request,
+    study_costs,
 )
 from ..study.setting import OWN, SETTINGS, setting_parameters
 from ..survey.coding import code_tables

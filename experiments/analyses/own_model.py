@@ -32,8 +32,7 @@ from ..results.result import Result
 from ..stats.estimate import verdict
 from ..stats.resampling import FEW_SCENARIOS
 from ..study.keys import Study
-from ..study.minds import StudyRequest, read_request
-from ..study.sources import study_ratings, study_scenarios
+from ..study.minds import StudyRequest, read_request, study_ratings, study_scenarios
 from .as_agent import Agent, AgentMind, gap_table
 from .audit import AuditPlan, audit_costs, expected_asking, read_plan, run_audit, sanction_ratios
 

@@ -26,11 +26,17 @@ from ...sim.society.simulation import Simulation
 from ...sim.society.submodel import Policy
 from ...sim.society.weights import COSTS, UNKNOWN_SEVERITY, severities
 from ..design.cache import minds_content, network_content, study_identity
-from ..study.costs import study_costs
 from ..study.file import load_study
 from ..study.key_kinds import key_value
 from ..study.keys import Study
-from ..study.minds import StudyMinds, StudyRequest, StudySource, make_minds, read_request
+from ..study.minds import (
+    StudyMinds,
+    StudyRequest,
+    StudySource,
+    make_minds,
+    read_request,
+    study_costs,
+)
 from ..study.setting import setting_parameters
 
 DEFAULT_REPLICATES = {"run": 1, "policies": 10}

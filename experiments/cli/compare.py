@@ -18,7 +18,7 @@ def command(
     resolved = load_study(study, **options.study_keys(sets, minds=minds, seed=seed))
 
     from ..analyses.compare import compare
-    from ..study.costs import study_costs
+    from ..study.minds import study_costs
     from ._delivery import deliver
 
     manifest = study_manifest("compare", resolved)

@@ -48,7 +48,7 @@ def command(
     from ..analyses.fit_plan import read_fit
     from ..analyses.fit_simulation import baseline_alone
     from ..report.fit_text import print_fit
-    from ..study.costs import study_costs
+    from ..study.minds import study_costs
     from ._delivery import deliver
 
     keys = options.study_keys(sets, minds=minds, seed=seed)

@@ -1,4 +1,4 @@
-"""From a study to what it runs: a network, the minds, their shared scenarios and worlds."""
+"""From a study to what it runs: a network, the minds and their cost, scenarios and worlds."""
 
 import sys
 from collections.abc import Callable, Iterable
@@ -16,15 +16,18 @@ from ...agents.mind import Mind
 from ...agents.names import CORRECTED, LISTED, LIVE, SURVEYED, function_name, is_surveyed
 from ...agents.registry import BUNDLED_MINDS, Registry
 from ...scenarios.errors import InputError, unknown_name
+from ...scenarios.normreact import human_ratings
 from ...scenarios.progress import unwatched, watched_by
+from ...scenarios.rating_files import read_ratings
+from ...scenarios.ratings import Ratings
+from ...scenarios.scenario_sets import load_scenarios
 from ...scenarios.vocabulary import Scenario
 from ...sim.engine.world import MAX_MINDS, World, mixed_minds, shared_scenarios
 from ...sim.network import Network
 from ...sim.networks.build import build_network
 from ...sim.networks.placement import Placement, place
 from .file import load_study, on_own_network, study_manifest
-from .keys import Study
-from .sources import study_ratings, study_scenarios
+from .keys import SourceKeys, Study
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -231,6 +234,14 @@ def expected_costs(
     }
 
 
+def study_costs(study: Study, incidents: int) -> str:
+    """A line for each model, if each society meets so many `incidents`."""
+    request = StudyRequest(study)
+    expected = expected_costs(request, request.network(), incidents)
+    lines = [f"{model}: {estimate}" for model, estimate in expected.items()]
+    return "\n".join(lines) or "The study calls no model and costs nothing."
+
+
 def _can_rehearse(world: World) -> bool:
     """A mind of the user's own may call anything, so it is never asked in a rehearsal."""
     from ...agents.llm.minds import LiveMind
@@ -277,6 +288,14 @@ def _made(request: StudyRequest, network: Network | None, control: bool, modal: 
     listed = {name: _listed_mind(name, minds, registry) for name in listed_names}
     scenarios = shared_scenarios(offered, [*minds.values(), *listed.values()], study.framing)
     return StudyMinds(scenarios, minds, listed, registry, len(offered) - len(scenarios))
+
+
+def study_ratings(keys: SourceKeys) -> Ratings:
+    return read_ratings(keys.ratings, keys.mapping) if keys.ratings else human_ratings()
+
+
+def study_scenarios(keys: SourceKeys) -> tuple[Scenario, ...]:
+    return load_scenarios(keys.scenarios, keys.mapping) if keys.scenarios else ()
 
 
 def _study_registry(study: Study) -> Registry:

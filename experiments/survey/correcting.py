@@ -19,7 +19,7 @@ from ...scenarios.errors import InputError
 from ...scenarios.vocabulary import ACTIONS, FRAMINGS, GENDERS, TIES, Framing, Scenario
 from ..results.result import Result
 from ..study.keys import Study
-from ..study.sources import study_ratings, study_scenarios
+from ..study.minds import study_ratings, study_scenarios
 from .asking import llm_study, located, model_manifest
 from .skill import correction_skill
 

@@ -18,7 +18,7 @@ from ...scenarios.scenario_sets import BUNDLED
 from ...scenarios.vocabulary import NORMREACT, Framing, Scenario
 from ..results.result import Result
 from ..stats.resampling import FEW_SCENARIOS
-from ..study.sources import study_scenarios
+from ..study.minds import study_scenarios
 from .asking import llm_study, located, model_manifest
 from .rates import rate_table, wording_table
 

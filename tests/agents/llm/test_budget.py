@@ -9,6 +9,8 @@ from normcascade.agents.llm.minds import SurveyedMind
 from normcascade.agents.llm.provider import Provider
 from normcascade.agents.llm.settings import LlmSettings
 from normcascade.agents.llm.survey import Surveyor, estimate_survey, run_survey
+from normcascade.experiments import compare
+from normcascade.experiments.study.minds import expected_costs, read_request
 from normcascade.scenarios import Gender
 from normcascade.scenarios.errors import InputError
 
@@ -189,3 +191,15 @@ def test_batches_add_up_under_one_cap(server, llm):
     assert (len(done.answers), done.usage.calls) == (3, 3)
     assert list(done.failures["cause"]) == ["over the cap"]
     assert Surveyor(MODEL, llm()).stored(scenarios) == scenarios[:1]
+
+
+@pytest.mark.parametrize("action", ["do_nothing", "gossip"])
+def test_a_short_trial_teaches_the_estimate_how_much_a_model_gossips(server, llm, tmp_path, action):
+    server.respond = lambda request: says(answer(request, action))
+    (tmp_path / "own.csv").write_text("id,text\n1,Sam jumps a queue.\n")
+    keys = {"minds": [f"live:{MODEL}"], "scenarios": tmp_path / "own.csv", "incidents": 5}
+    compare(**keys, llm=llm(exact=True, max_calls=15), report=False)
+    request, tried = read_request(None, keys | {"llm": llm(exact=True)}), len(server.requests)
+    expected = tried + expected_costs(request, request.network(), 5)[MODEL].calls
+    compare(**keys, llm=llm(exact=True), report=False)
+    assert 2 / 3 < expected / len(server.requests) < 3 / 2

@@ -10,7 +10,7 @@ from normcascade.agents import Mind, Reaction, Situation
 from normcascade.agents.llm.minds import live_mind
 from normcascade.experiments import compare, load_result, load_study, run
 from normcascade.experiments.analyses.stories import kept
-from normcascade.experiments.study.costs import study_costs
+from normcascade.experiments.study.minds import study_costs
 from normcascade.experiments.study.stored import FORMER_RULES
 from normcascade.scenarios import Framing, Gender, InputError, Tie
 
