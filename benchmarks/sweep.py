@@ -23,6 +23,9 @@ from normcascade.scenarios.cache import cache_folder
 from normcascade.scenarios.vocabulary import RECORDED_MODELS
 
 PEOPLE, INCIDENTS = 10_000, 8840
+# The baseline's rules.
+PLAIN_RULES = {"network.kind": "layered", "network.strong_degree": 6, "network.clustering": 0.5}
+PLAIN_RULES |= {"gossip.strong": 0.3, "gossip.weak": 0.07, "gossip.max_hops": "none"}
 CREDENCES = [0.5, 0.6, 0.7, 0.8, 0.9]
 # The peak is read from /proc, since getrusage would count the memory of the parent.
 PROGRAM = """
@@ -44,6 +47,7 @@ def sweep(points: int, minds: list[str], workers: int, replicates: int = 1) -> R
     degrees = np.linspace(12, 16, points // len(credences)).tolist()
     arguments = ["sweep", "--no-report", f"--workers={workers}", f"--minds={','.join(minds)}"]
     arguments += [
+        *(f"--set={key}={value}" for key, value in PLAIN_RULES.items()),
         f"--set=network.people={PEOPLE}",
         f"--set=replicates={replicates}",
         f"--set=incidents={INCIDENTS}",
@@ -90,7 +94,7 @@ def main(points: int) -> None:
     mesa = {mind: mesa_point(mind) for mind in ("human", *RECORDED_MODELS)}
     runs = {}
     for name, minds in (("all six models", list(RECORDED_MODELS)), ("gpt-5.2", ["gpt-5.2"])):
-        # The sweep also runs human-cloned and takes intervals, which the baseline is spared.
+        # The sweep also takes intervals, which the baseline is spared.
         baseline = points * np.sum([mesa[mind] for mind in ("human", *minds)])
         one, two = runs[name] = [sweep(points, minds, workers) for workers in (1, 2)]
         print(

@@ -1,7 +1,7 @@
 """The report of a sweep."""
 
 from math import isnan
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from .summary import STUDY, Step, Summary
 from .wording import MISSING, listing, number, ratio_range, spoken, with_interval
 
 DESIGNS = {"grid": "a grid", "latin_hypercube": "a Latin hypercube", "sobol": "a Sobol design"}
+ANALYSES = {"compare": "comparison", "run": "simulation over time", "policies": "policy experiment"}
 SENSITIVITY = {
     "grid": "an analysis of variance of the grid",
     "latin_hypercube": "a fitted sum of one curve for each key, with 95% intervals",
@@ -128,21 +129,22 @@ class _Sweep:
             table = table[table[column] == table[column].iloc[place]]
         return table
 
-    def tipping(self) -> tuple[dict[str, str], str]:
-        rows, held = self.held(self.result.tipping, self.tipping_key)
-        return {str(row.mind): _tips(row) for row in rows.itertuples()}, held
-
     def _tipping_answer(self, shown: list[str]) -> list[str]:
-        (where, held), limits = self.tipping(), self.study["tipping"]
+        rows, held = self.held(self.result.tipping, self.tipping_key)
+        limits, words = self.study["tipping"], self.words[self.tipping_key]
         often, far = (
             "the varied share" if f"tipping.{name}" in self.keys else f"{limits[name] * 100:g}%"
             for name in ("incidents", "people")
         )
-        names = {self.facts["baseline"]: self.them} | {mind: mind for mind in shown}
+        names = {mind: mind for mind in shown} | {self.facts["baseline"]: self.them}
+        rows = rows[rows["mind"].isin(names)].sort_values("value", kind="stable")
         return [
-            f"A society has tipped when gossip about {often} of incidents reaches {far} of its "
-            f"people. The values below are of {self.words[self.tipping_key]}.{held}",
-            *(f"With {name}, it tips {where[m]}." for m, name in names.items() if m in where),
+            *(
+                f"With {names[row.mind]}, the society tips "
+                f"{f'when {words} is ' * (row.tips in ('above', 'below'))}{_tips(row)}."
+                for row in cast(Any, rows.itertuples())
+            ),
+            f"To tip means that in {often} of incidents, gossip reaches {far} of the people.{held}",
         ]
 
     def overview(self) -> pd.DataFrame:
@@ -176,19 +178,18 @@ def summary(result: Result) -> Summary:
         over = (
             f"{len(own.keys)} assumptions" if own.study["sweep"]["robustness"] else "several keys"
         )
-    is_unclear = any(n for (_, name), (n, _) in own.counts.items() if name == "unclear")
+    step = Step("To see which assumptions would overturn a verdict", "audit", STUDY)
+    if own.of_policies or own.study["sweep"]["robustness"]:
+        step = Step("The table verdicts.csv gives the result at every point.")
     return Summary(
         f"{subject}, over {over}",
         own.answer(),
         own.overview(),
         f"{subject} against those of {own.them}: at how many points each verdict held.",
-        [Step("Where a verdict is unclear, more replicates may settle it.")] * is_unclear
-        + [Step("To see which assumptions would overturn a verdict", "audit", STUDY)]
-        * (not own.of_policies and not own.study["sweep"]["robustness"])
-        or [Step("The table verdicts.csv gives the result at every point.")],
-        f"The {own.study['sweep']['command']} analysis was repeated at {facts['points']:,} points "
+        [step],
+        f"The {ANALYSES[own.study['sweep']['command']]} was repeated at {facts['points']:,} points "
         f"of {DESIGNS[facts['design']]}, with {facts['replicates']:,} replicate societies at each. "
-        + "".join(f"The key {key} took the values {text}. " for key, text in facts["keys"].items())
+        + "".join(f"For {own.words[key]}, we tried {text}. " for key, text in facts["keys"].items())
         + "Within a replicate, all agents met the same network and common random numbers.",
     )
 

@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
@@ -9,7 +10,7 @@ import tomli_w
 from pydantic import BaseModel, ValidationError
 
 from ...agents.names import anchored_name, mind_file
-from ...scenarios.errors import InputError, unknown_name
+from ...scenarios.errors import InputError
 from ...scenarios.settings import flattened, merged, nested, section, split_names
 from ...sim.networks.settings import GENERATOR_KEYS, NetworkSettings
 from ..results.manifest import describe
@@ -23,6 +24,23 @@ NAMED_SCENARIO_SETS = ("normreact", "bundled")
 POLICY_KEYS = ("policies", "with_policy")
 NAME_KEYS = ("minds", "baseline", "judge", "outcomes", *POLICY_KEYS)
 LIST_KEYS = ("minds", "policies", "outcomes")
+# By the type of a fault, or by its first word: what the key needs, in the user's words.
+NEEDS = {
+    "greater_than": "a number above {gt}",
+    "greater_than_equal": "a number of at least {ge}",
+    "less_than": "a number below {lt}",
+    "less_than_equal": "a number of at most {le}",
+    "too_short": "at least {min_length} in its list",
+    "too_long": "at most {max_length} in its list",
+    **dict.fromkeys(("literal", "enum"), "one of {expected}"),
+    **dict.fromkeys(("float", "finite"), "a number, written with a decimal point"),
+    **dict.fromkeys(("tuple", "list"), "a list, such as [a, b]"),
+    "int": "a whole number",
+    "bool": "true or false",
+    "string": "text in quotes",
+    "path": "the name of a file",
+    "dict": "a table of keys and values",
+}
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -135,11 +153,19 @@ def validated(model: type[Model], values: Mapping[str, Any], origin: str = "") -
 
 
 def _explain(model: type[BaseModel], fault: dict[str, Any]) -> str:
-    key = ".".join(str(part) for part in fault["loc"])
+    # Where a key takes several types, pydantic adds the name of each to it.
+    parts = (str(part) for part in fault["loc"])
+    key = ".".join(
+        part for part in parts if "[" not in part and part not in ("bool", "float", "int", "str")
+    )
     if fault["type"] == "extra_forbidden":
         if isinstance(table := fault["input"], Mapping) and table:
             key = next(flattened(table, f"{key}."), (key,))[0]
-        return str(unknown_name("key", key, dotted_keys(model)))
+        nearest = get_close_matches(key.lower(), dotted_keys(model), n=1, cutoff=0.5)
+        advice = (
+            f"Did you mean {nearest[0]!r}?" if nearest else "`normcascade init` lists them all."
+        )
+        return f"Unknown key {key!r}. {advice}"
     if key == "format_version":
         return f"This study has format_version {fault['input']!r}. Upgrade normcascade to read it."
     message = fault["msg"].removeprefix("Value error, ").rstrip(".")
@@ -148,8 +174,15 @@ def _explain(model: type[BaseModel], fault: dict[str, Any]) -> str:
     if fault["type"] == "model_type":
         graph = " From Python it may also be a NetworkX graph." * (key == "network")
         return f"{key} is a group of keys. Set one of them, as in {key}.KEY.{graph}"
-    message = message.replace("Input should", "it should")
-    return f"{key} cannot be {repr(fault['input'])[:60]}: {message[0].lower()}{message[1:]}."
+    limits = {
+        name: f"{v:,.10g}" if isinstance(v, int | float) else v
+        for name, v in fault.get("ctx", {}).items()
+    }
+    kind = fault["type"].partition("_")[0]
+    need = (NEEDS.get(fault["type"]) or NEEDS.get(kind, "another kind of value")).format_map(limits)
+    if kind == "missing":
+        return f"{key} is missing. Give it a value."
+    return f"{key} cannot be {repr(fault['input'])[:60]}: it needs {need}."
 
 
 def study_manifest(command: str, study: Study, objects: Iterable[str] = ()) -> dict[str, Any]:

@@ -8,46 +8,46 @@ from pydantic.fields import FieldInfo
 from .keys import Study
 
 WORDS = {
-    "gossip.credence": "how far hearsay is believed",
+    "gossip.credence": "the credence given to hearsay",
     "gossip.strong": "the chance of telling a friend",
     "gossip.weak": "the chance of telling an acquaintance",
-    "gossip.outsiders": "the telling of people who do not know the violator",
-    "gossip.max_hops": "how many times word is passed on",
+    "gossip.outsiders": "the readiness to tell people who do not know the violator",
+    "gossip.max_hops": "the number of times word is passed on",
     "witnesses.strong": "the number of friends who see the act",
     "witnesses.weak": "the number of acquaintances who see the act",
     "witnesses.stranger": "the number of strangers who see the act",
     "witnesses.spread": "how far the size of the audience varies",
     "network.kind": "the family of the network",
     "network.people": "the size of the population",
-    "network.strong_degree": "the number of friends a person has",
-    "network.weak_degree": "the number of acquaintances a person has",
+    "network.strong_degree": "the number of friends per person",
+    "network.weak_degree": "the number of acquaintances per person",
     "network.clustering": "the share of weak ties that close a triangle",
     "network.bridges": "the share of ties that lead far away",
     "network.community_size": "the size of a community",
-    "network.exponent": "how evenly ties are spread",
-    "society.violation_rate": "how often people violate",
-    "society.propensity_spread": "how far people differ in violating",
+    "network.exponent": "the evenness of the numbers of ties",
+    "society.violation_rate": "the rate of violations",
+    "society.propensity_spread": "the spread of people's tendency to violate",
     "weights.violation": "the cost of a violation",
     "weights.sanction": "the harm of a sanction",
     "weights.tolerated_sanction": "the further harm of sanctioning a tolerated act",
     "weights.penalty": "the harm of a formal penalty",
     "weights.ostracism": "the harm of being ostracised",
-    "weights.due": "how many sanctions the gravest act is due",
+    "weights.due": "the number of sanctions due for the gravest act",
     "weights.grave_from": "the severity from which an act is grave",
     "weights.excess": "the further harm of a sanction out of proportion",
     "weights.unanswered": "the cost of a grave act that goes unanswered",
-    "policy.forwarding_limit.hops": "how often a forwarding limit lets word be passed on",
-    "policy.cooling_off.wait": "how long people must cool off",
-    "policy.cooling_off.half_life": "how fast people cool off",
-    "policy.reporting_channel.uptake": "how many use the reporting channel",
-    "policy.mediation.success": "how often mediation succeeds",
-    "policy.bystander_training.trained": "how many bystanders are trained",
+    "policy.forwarding_limit.hops": "the forwarding limit",
+    "policy.cooling_off.wait": "the length of the cooling-off period",
+    "policy.cooling_off.half_life": "the half-life of anger",
+    "policy.reporting_channel.uptake": "the uptake of the reporting channel",
+    "policy.mediation.success": "the success rate of mediation",
+    "policy.bystander_training.trained": "the share of bystanders who are trained",
     "policy.amnesty.every": "the time between amnesties",
-    "policy.ai_moderator.monitoring": "how much the moderator notices unreported",
+    "policy.ai_moderator.monitoring": "the share of acts that the moderator notices unreported",
     "setting": "the kind of society",
-    "share": "the part of the population that has the compared mind",
-    "placement": "who gets the compared mind first",
-    "framing": "whether minds say what people would or should do",
+    "share": "the share of people who follow the model",
+    "placement": "the placement of the model's agents",
+    "framing": "the question (would or should)",
 }
 
 
@@ -80,7 +80,7 @@ def key_value(study: Study, key: str) -> Any:
 
 
 def key_words(key: str) -> str:
-    """A phrase that can stand in a sentence, such as "how far hearsay is believed"."""
+    """A phrase that can stand in a sentence, such as "the credence given to hearsay"."""
     if key in WORDS:
         return WORDS[key]
     *groups, name = (part.replace("_", " ") for part in key.split("."))

@@ -181,7 +181,10 @@ class Study(PolicyKeys, SocietyKeys, SourceKeys):
         given = nested(given, cls)
         name = str(given.get("setting", cls.model_fields["setting"].default)).lower()
         if name not in SETTINGS:
-            raise ValueError(f"Unknown setting {name!r}. Choose from: {', '.join(SETTINGS)}")
+            remedy = ". Your own keys and network win over any of them" * (name == "none")
+            raise ValueError(
+                f"Unknown setting {name!r}. Choose from: {', '.join(SETTINGS)}{remedy}"
+            )
         added = supplied(name, dict(flattened(given)))
         study = validate(merged(nested(added, cls), given))
         for key in added:

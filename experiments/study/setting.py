@@ -39,7 +39,7 @@ class Parameter:
     status: Status = "assumed"
     source: str = ""
     words: str = ""
-    """What a lay reader would call it, such as "how far hearsay is believed"."""
+    """What a lay reader would call it, such as "the credence given to hearsay"."""
     levels: tuple[Any, ...] = ()
     """The values to try, where these are a list and not every number from `low` to `high`."""
 

@@ -53,10 +53,8 @@ def upgraded(
         ranges = {key: text.replace(" to ", "..") for key, text in varied.items()}
         design = sweep["design"] or "latin_hypercube"
         sweep |= {"robustness": False, "design": design, "vary": ranges | sweep["vary"]}
-    if (command == "audit" and not network.keys() >= {"kind", "file"}) or "setting" in (
-        varied or ()
-    ):
-        pass  # it covered several settings
+    if "setting" in (varied or ()) or (command == "audit" and "setting" not in values):
+        former["witnesses.spread"] = 0  # it covered several settings, all with fixed audiences
     elif values.get("setting") not in SETTINGS:
         former["setting"] = "none"
         if not values.get("policies"):

@@ -43,7 +43,7 @@ def test_a_planted_switch_is_found_and_named_in_words(small):
     result = sweep(vary={"share": [0.01, 1], "seed": [1, 2]}, workers=1, **small)
     (row,) = result.hinges.itertuples()
     assert (row.finding, row.key, row.part, row.part_elsewhere) == ("more", "share", 1, 0)
-    assert "that has the compared mind is 1 or more" in result._page().html()
+    assert "who follow the model is 1 or more" in result._page().html()
 
 
 def test_points_without_the_model_or_without_sanctions_are_no_evidence_of_likeness(small):

@@ -77,4 +77,4 @@ def test_tipping_is_reported_when_asked_for_and_with_its_value(small):
     keys = small | {"minds": [Gossiper()], "gossip.max_hops": None, "tipping.key": "gossip.strong"}
     result = sweep(vary={"gossip.strong": [0, 0.5]}, **keys | {"gossip.weak": 0})
     value = result.tipping["value"].iloc[-1]
-    assert f"With Gossiper, it tips above {value:.3g} " in result._page().summary.answer[-1]
+    assert f"a friend is above {value:.3g} " in result._page().summary.answer[0]
