@@ -19,7 +19,7 @@ MOST_KEYS, MOST_CUTS, FALSE_ALARMS = 2, 9, 0.05
 def findings(verdicts: pd.DataFrame) -> dict[str, Any]:
     """For each row, whether each finding holds; missing where it does not apply."""
     words = verdicts["verdict"]
-    compared = ~words.isin([BASELINE, ABSENT, ""])
+    compared = ~words.isin([BASELINE, ABSENT, "untested", ""])
     if "favourite" in verdicts:
         found = {
             "same_favourite": words == "same choice",

@@ -78,7 +78,7 @@ class _Sweep:
     def sentence(self, mind: str) -> str:
         found = {name: self.counts[mind, name] for name in FINDINGS if (mind, name) in self.counts}
         if not found:
-            return f"{mind} cannot be judged, because answers were missing."
+            return f"{mind} cannot be judged: answers were missing, or no test could have failed."
         name = max(found, key=lambda name: found[name][0] * (name != "unclear" or 1e-9))
         if self.of_policies:
             name = "worse_favourite" if found["worse_favourite"][0] else "same_favourite"
@@ -235,7 +235,7 @@ def _curves(page: Page, own: _Sweep) -> None:
 
     quantity = figures.Quantity("ratio", f"Sanctions, relative to {own.them}", "ratio", 1)
     if own.of_policies:
-        quantity = figures.Quantity("excess_regret", "Extra cost of the model's pick", reference=0)
+        quantity = figures.Quantity("excess_regret", "Extra cost of the model's pick", "share", 0)
     drawn = own.verdicts.rename(columns=own.words)
     keys, is_grid = own.keys, own.facts["design"] == "grid"
     if not is_grid and not own.facts["x_axis"]:

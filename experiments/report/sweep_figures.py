@@ -88,7 +88,7 @@ def _draw(
 def curves(rows: pd.DataFrame, key: str, quantity: Quantity, joined: bool = True) -> Figure:
     """A line for each mind. The baseline has one unless it is the reference itself."""
     styles = mind_styles(rows["mind"].unique())
-    rows = rows if quantity.scale == "share" else rows[rows["verdict"] != "baseline"]
+    rows = rows if quantity.column == "runaway" else rows[rows["verdict"] != "baseline"]
     figure = new_figure(3.2 + 0.2 * ceil(len(styles) / 2))
     axes = figure.subplots()
     _draw(axes, rows, (key, "mind"), styles, quantity, joined)
