@@ -22,6 +22,7 @@ from ...sim.networks.statistics import network_statistics
 from ...sim.society.policy_parts import judge_names
 from ..design.cache import minds_content, network_content, study_identity
 from ..design.executor import evaluating
+from ..results.manifest import file_names
 from ..results.result import Result
 from ..study.keys import SourceKeys, Study, Tipping
 from ..study.minds import StudyMinds, StudyRequest, StudySource, expected_costs, make_minds
@@ -268,6 +269,8 @@ def _result(plan: SweepPlan, found: Tables, failed: Mapping[int, str], notes: li
     for key, column in values.items():
         if column.dtype == object:  # a column has one type
             values[key] = [",".join(map(str, v)) if isinstance(v, list) else str(v) for v in column]
+        if not pd.api.types.is_numeric_dtype(column):
+            values[key] = values[key].map(partial(file_names, plan.manifest))
 
     def with_values(table: pd.DataFrame) -> pd.DataFrame:
         keys = values.loc[table["point"]].reset_index(drop=True)

@@ -7,7 +7,6 @@ from typing import Any
 import pandas as pd
 
 from ...scenarios.settings import description, flattened, section
-from ..results.manifest import local_paths, replaced
 from ..results.result import Result
 from ..study.keys import Study
 from .summary import given_keys
@@ -32,12 +31,6 @@ def meaning(key: str) -> str:
     inner = section(model, name)
     words = (inner.__doc__ or "") if inner else description(model, name)
     return " ".join(words.split("\n\n")[0].replace("`", "").split())
-
-
-def file_names(result: Result, text: str) -> str:
-    """The text with files called by their names alone, fit to be shared."""
-    paths = local_paths(result.manifest)
-    return replaced(text, {path: PureWindowsPath(path).name for path in paths})
 
 
 def varied_keys(result: Result) -> set[str]:
@@ -96,18 +89,18 @@ def mixture(result: Result, varied: Collection[str]) -> str:
     )
 
 
-def context(result: Result, varied: Collection[str]) -> dict[str, str]:
+def context(result: Result, varied: Collection[str]) -> str:
     """What no figure of a simulation should be quoted without. Empty for other results."""
     study, facts = result.manifest["study"], result.manifest["facts"]
     if "share" not in study:
-        return {}
+        return ""
     baseline = facts.get("baseline") or study["baseline"] or "human"
     if baseline == "human":
-        baseline += f", as {facts.get('raters', 'the surveyed raters')} expect people to react"
-    lines = {
-        "baseline": baseline,
-        "framing": f"minds say what people {study['framing']} do",
-        "share": f"{100 * study['share']:g}% of a society have its named mind",
-        "setting": ", ".join(facts.get("settings") or [study["setting"]]),
+        baseline = f"how {facts.get('raters', 'the surveyed raters')} expect people to react"
+    settings = list(facts.get("settings") or [study["setting"]])
+    sentences = {
+        "baseline": f"The baseline is {baseline}.",
+        "framing": f"Each mind says what people {study['framing']} do.",
+        "setting": f"The setting is {settings[0]}." * (len(settings) == 1),
     }
-    return {key: "varied" if key in varied else words for key, words in lines.items()}
+    return " ".join(words for key, words in sentences.items() if words and key not in varied)

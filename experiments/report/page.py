@@ -1,5 +1,6 @@
 """One self-contained HTML page: the summary, the main figure, and then folded sections."""
 
+import os
 import warnings
 from base64 import b64encode
 from collections.abc import Iterable, Mapping
@@ -11,8 +12,9 @@ import pandas as pd
 from jinja2 import Environment, FileSystemLoader
 
 from ..results.folder import default_folder
+from ..results.manifest import file_names
 from ..results.result import FIGURES, REPORT, Result
-from .context import changed_keys, context, file_names, key_table, mixture, varied_keys
+from .context import changed_keys, context, key_table, mixture, varied_keys
 from .paper import data_sentences
 from .summary import Summary, next_steps
 from .tables import table_block
@@ -73,11 +75,8 @@ class Page:
         return table_block(frame, caption, text_columns)
 
     def _shareable(self, value: Any) -> Any:
-        return (
-            file_names(self.result, value)
-            if type(value) is str and "/" in value.replace("\\", "/")
-            else value
-        )
+        may_hold_a_path = type(value) is str and os.sep in value
+        return file_names(self.result.manifest, value) if may_hold_a_path else value
 
     def keys(self, values: Mapping[str, Any], caption: str = "") -> None:
         """A table of study keys with their values, each explained in words."""
@@ -102,7 +101,7 @@ class Page:
         result, summary, sections = self.result, self.summary, dict(self._sections)
         about = context(result, self._varied)
         if about and (changed := changed_keys(result, self._varied)):
-            sections["What this study set"] = [table_block(key_table(changed), "", 3)]
+            sections["The keys that this study set"] = [table_block(key_table(changed), "", 3)]
         folder = (folder or default_folder(result.manifest)).resolve()
         # The way to a folder elsewhere would tell the reader about this computer.
         start = Path.cwd() if folder.is_relative_to(Path.cwd().resolve()) else folder

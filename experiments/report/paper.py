@@ -10,9 +10,10 @@ from ...scenarios.errors import listing
 from ...scenarios.settings import flattened
 from ...scenarios.vocabulary import RECORDED_MODELS
 from ..results.folder import LATEX, METHODS
+from ..results.manifest import file_names
 from ..results.result import Result
 from ..study.setting import SETTINGS, supplied
-from .context import file_names, mixture, varied_keys
+from .context import mixture, varied_keys
 from .summary import Summary
 
 REFERENCES = Path(__file__).parent / "templates" / "references.bib"
@@ -64,7 +65,7 @@ def paper_files(result: Result, summary: Summary) -> dict[str, str]:
 
 def latex_table(result: Result, summary: Summary) -> str:
     def text(cell: object) -> str:
-        words = re.sub(r"[\s\x00-\x1f\x7f]+", " ", file_names(result, str(cell)))
+        words = re.sub(r"[\s\x00-\x1f\x7f]+", " ", file_names(result.manifest, str(cell)))
         return words.translate(str.maketrans(_LATEX))
 
     table, left = summary.table, summary.text_columns
@@ -96,7 +97,7 @@ def methods(result: Result, summary: Summary) -> str:
         *_society(result),
         *data_sentences(result),
     ]
-    paragraph = " ".join(file_names(result, " ".join(sentences)).split())
+    paragraph = " ".join(file_names(result.manifest, " ".join(sentences)).split())
     entries = REFERENCES.read_text(encoding="utf-8").replace("VERSION", version).split("\n\n")
     cited = [
         entry.strip()
@@ -125,9 +126,9 @@ def _society(result: Result) -> Iterator[str]:
     if not (settings := _settings(result)):
         return
     if len(settings) > 1:
-        yield f"The societies followed its {listing(settings)} settings."
+        yield f"The societies started from its {listing(settings)} settings."
     else:
-        yield f"The society followed its {settings[0]} setting."
+        yield f"The society started from its {settings[0]} setting."
         yield from _rules(study, facts, varied_keys(result), result.manifest["objects"])
     if "framing" not in varied_keys(result):
         yield f"Reactions were answers to what people {study['framing']} do."

@@ -117,6 +117,16 @@ def replaced(text: str, changes: Mapping[str, str]) -> str:
     return re.sub(pattern, lambda found: changes[found[0]], text) if changes else text
 
 
+def file_names(manifest: Mapping[str, Any], text: str) -> str:
+    """The text with each file called by as little of its path as tells it from the others."""
+    files, names = {path: Path(path).parts for path in local_paths(manifest)}, {}
+    for path, parts in files.items():
+        ends = (parts[-length:] for length in range(1, len(parts) + 1))
+        rivals = [other for other in files.values() if other != parts]
+        names[path] = "/".join(next(e for e in ends if all(r[-len(e) :] != e for r in rivals)))
+    return replaced(text, names)
+
+
 def with_paths(text: str, paths: Mapping[str, str]) -> str:
     """JSON or TOML text with other paths."""
 

@@ -24,7 +24,7 @@ def upgraded_file(values: dict[str, Any]) -> dict[str, Any]:
     """A study file's nested keys, less those that no longer exist."""
     if isinstance(values.get("sweep"), dict):
         values["sweep"].pop("structure", None)
-    if str(values.get("setting")).lower() == "none":
+    if str(values.get("setting", "")).lower() == "none":
         return merged(nested(FORMER_RULES, Study), values | {"setting": "village"})
     return values
 

@@ -68,5 +68,5 @@ def test_a_page_knows_its_study_in_words():
     assert "each weak contact" in meaning("gossip.weak")
     assert "only 30% of the people" in mixture(result, [])
     assert "varied share" in mixture(result, ["share"])
-    assert context(result, ["setting"])["setting"] == "varied"
-    assert "should" in context(result, [])["framing"]
+    assert "village" not in context(result, ["setting"])
+    assert "should" in context(result, [])

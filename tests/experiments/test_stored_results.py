@@ -58,7 +58,7 @@ def test_it_reruns_under_its_own_rules_even_after_saving_again(folder, tmp_path,
     table, names, value = MAIN[folder.name]
     then, now = getattr(result, table), getattr(again, table)
     both = then.merge(now, on=names.split())
-    assert len(both) >= 0.8 * len(then)  # an outcome may have been dropped since
+    assert len(both) >= len(then) / 2  # controls and outcomes may have been dropped since
     np.testing.assert_allclose(*(both[f"{value}_{s}"].astype(float) for s in "yx"), rtol=1e-4)
 
 

@@ -82,3 +82,8 @@ def test_a_network_in_place_of_a_study_is_shown_its_key(tmp_path):
 def test_a_fault_names_the_file_the_key_and_the_remedy(tmp_path, text, message):
     with pytest.raises(InputError, match=rf"study\.toml.*{message}"):
         load_study(write(tmp_path, text))
+
+
+def test_a_study_file_that_names_no_setting_has_the_village(tmp_path):
+    (file := tmp_path / "study.toml").write_text("seed = 7")
+    assert load_study(file) == load_study(seed=7)
