@@ -245,6 +245,9 @@ class Societies:
                 table.loc[own & (table["verdict"] != found), "verdict"] = "unclear"
             if not getattr(mind, "both_genders", True):
                 table = table[~own | (table["outcome"] != GENDER)]
+        # One pile-on against none is an infinite ratio, whose interval says nothing.
+        rare = (table["outcome"] == TOLERATED) & (table["ratio"] == np.inf)
+        table.loc[rare, "verdict"] = "unclear"
         return table.replace({"outcome": {GENDER: "male_to_female"}}).reset_index(drop=True)
 
 
@@ -405,7 +408,7 @@ def _correction_tables(societies: Societies, notes: list[str]) -> dict[str, pd.D
         if not is_corrected and (name in (HUMAN, *CONTROLS) or CORRECTED + name in minds.minds):
             continue
         try:
-            if not is_corrected:
+            if not isinstance(mind, CorrectedMind):
                 recorded = as_recorded(mind, minds.scenarios, study.framing)
                 mind = CorrectedMind(recorded, minds.registry.ratings)
                 skill = correction_skill(mind, study.framing, study.seed)

@@ -14,7 +14,6 @@ from math import prod
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
 from ...agents.recorded import Floats, quotient
@@ -27,6 +26,8 @@ AUDIENCES = 8  # equally likely sizes, which stand for a spread of witnesses
 SOURCES = ("witnesses", "hearers", "strangers")
 """Those who saw the act, those who heard of it and know the violator, and strangers who heard."""
 GOSSIP = ACTIONS.index(Action.GOSSIP)
+ALIKE = np.array(IS_SANCTION, float)
+"""[action]: weights under which every sanction counts as one."""
 SAMPLED_VIOLATORS = 300
 NEGLIGIBLE = 1e-3  # people who heed the news at one hop
 
@@ -127,7 +128,7 @@ class MeanCascade(NamedTuple):
 
 
 def mean_cascade(
-    chances: Floats, mixing: Mixing, hearers: Floats | None = None, weights: ArrayLike = IS_SANCTION
+    chances: Floats, mixing: Mixing, hearers: Floats | None = None, weights: Floats = ALIKE
 ) -> MeanCascade:
     """The mean cascade under `chances`, [..., scenario, gender, tie, action].
 

@@ -47,8 +47,8 @@ class Surrogate(Mind):
         self.name = f"surrogate for {name}"
         self.stands_for = name
         self._chances = np.array([_shrunk(own if own.any() else counts[0]) for own in counts])
-        met = counts.any(axis=(0, 2, 3, 4))
-        self._places = {own.key: place for place, own in enumerate(scenarios) if met[place]}
+        met = np.flatnonzero(counts.any(axis=(0, 2, 3, 4))).tolist()
+        self._places = {scenarios[place].key: place for place in met}
 
     @staticmethod
     def each(

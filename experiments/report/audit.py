@@ -13,7 +13,7 @@ from . import own_model
 from .correct import skill_cell, worth_cell
 from .page import Page
 from .summary import STUDY, Saved, Step, Summary
-from .wording import MISSING, least_to_most, listing, number, spoken, with_interval
+from .wording import MISSING, least_to_most, listing, number, percent, spoken, with_interval
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
