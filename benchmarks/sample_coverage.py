@@ -4,7 +4,7 @@
 
 The chances of the simulated models are known. The placebo has people's own. The erratic model
 answers as a random one of the six recorded models, and the steady one as Gemini four times in five.
-Each survey has its own incidents. The truth comes from twenty times the incidents, on all scenarios.
+Each survey has its own incidents. The truth comes from twenty times as many, on all scenarios.
 """
 
 import argparse
