@@ -117,10 +117,10 @@ def test_an_incident_that_a_sanction_sets_off_is_no_violation():
     keys = SMALL | {"steps": 3, "weights.grave_from": 0, "weights.severity": 1}
     result = run(**keys | {"minds": "gpt-5.2"}, society=society, report=False)
     severities = {key[1]: own for key, own in HumanMind().severities().items()}
+    answers = ["stay_away", "verbal_confrontation", "physical_confrontation"]
     for mind, steps in result.timeline.groupby("mind"):
-        events = result.events.query("mind == @mind")
+        events = result.events[result.events["mind"] == mind]
         acts = events[events["cause"] == "spontaneous"].groupby(["step", "incident"])
-        answers = ["stay_away", "verbal_confrontation", "physical_confrontation"]
         unanswered = acts["action"].agg(lambda own: not own.isin(answers).any()).sum()
         assert steps["secondary_incidents"].sum() > 0
         assert steps["violations"].sum() == acts.ngroups
