@@ -67,8 +67,15 @@ def least_kind(
         for end in ranked:
             if way * predict(path[-1] | end) >= way * predict(path[-1]):
                 path.append(path[-1] | end)
+        # Ends interact, so the corner then tries the other ends, and gossip at its most and least.
+        rules = [end for end in ends if not any(key.startswith("network") for key in end)]
+        gossip = [change for end in rules for change in end.items() if "gossip" in change[0]]
+        corner = path[-1]
+        for change in [dict(gossip), dict(gossip[::-1]), *rules]:
+            if way * predict(corner | change) > way * predict(corner):
+                corner = corner | change
         singles = [end for end in ranked if way * (predict(end) - usual) > 0 and falls(end)]
-        points += [*(singles[:MOST_SINGLES] or [*filter(falls, path[1:])][:1]), path[-1]]
+        points += [*(singles[:MOST_SINGLES] or [*filter(falls, path[1:])][:1]), corner]
     return list({written(point): point for point in points if point}.values())
 
 

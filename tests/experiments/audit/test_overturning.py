@@ -112,3 +112,14 @@ def test_where_sanctions_are_proportional_to_harshness_the_interval_says_when_it
 
 def test_an_unclear_verdict_cannot_fall():
     assert isnan(falling_harshness(Estimate(1.1, 0.9, 1.3), 0.1, 1 / HARSHNESS))
+
+
+def test_an_end_that_is_kind_alone_and_unkind_in_the_corner_is_found():
+    ratios = {(0, 0): 0.5, (0, 1): 0.7}
+
+    def predict(point):
+        if len(point) == 2:
+            return ratios.get((point["a"], point["b"]), 1)
+        return {("a", 0): 0.8, ("b", 1): 0.9}.get(next(iter(point.items()), None), 1)
+
+    assert least_kind(about(5), 0.1, ENDS[:4], predict) == [{"a": 0, "b": 0}]

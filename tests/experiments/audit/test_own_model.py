@@ -72,7 +72,7 @@ def test_one_command_gives_a_verdict_and_a_model_that_correct_does_not_buy_again
     shown = capsys.readouterr()
     assert f"Expect {FIRST_ROUND} calls" in shown.err
     assert len(server.requests) == FIRST_ROUND
-    assert shown.out.startswith(f"{MODEL} sanctions 2.")
+    assert shown.out.startswith(f"{MODEL} sanctions more than people")
     result = load_result("mine")
     scenarios = result.audit.groupby("mind")["scenarios"].first()
     assert scenarios[MODEL] == 32
