@@ -64,7 +64,7 @@ class Agent:
         self._ask((place, own, tie) for (place, own), tie in product(enumerate(scenarios), TIES))
 
     def _ask(self, cases: Iterable[tuple[int, Scenario, Tie]]) -> None:
-        # The hearer is the commonest kind: the first to be told, by one who gossips.
+        # The hearer is the first to be told, when nobody but the teller has reacted.
         situations = [
             Situation(own, asked_gender(own), self._framing, tie, hop, earlier, person=place)
             for place, own, tie in cases

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
 from ...agents.corrected import CorrectedMind, saved_table
 from ...agents.human import HUMAN, HumanMind
@@ -36,7 +35,7 @@ from ..study.minds import StudyRequest, read_request, study_ratings, study_scena
 from .as_agent import Agent, AgentMind, gap_table
 from .audit import AuditPlan, audit_costs, expected_asking, read_plan, run_audit, sanction_ratios
 
-ROUNDS = (32, 64, 160)
+ROUNDS = (32, 48, 72, 108, 162)
 """After so many scenarios, asking stops if the verdicts are clear. A last round has all of them."""
 SAME_NAME = "Two of these models have one name. Rename one, or audit each alone."
 Subject = str | Path | Study | Mind | type[Mind] | Callable[[str], str] | None
@@ -56,9 +55,14 @@ def spanning_order(scenarios: Sequence[Scenario], ratings: Ratings, study: Study
     return [*dict.fromkeys(ranked[int((start + part) % 1 * len(ranked))][0] for part in parts)]
 
 
-def widening(rounds: int) -> float:
-    """How much wider than 95% intervals are those that hold in every round at once (Bonferroni)."""
-    return float(ndtri(1 - 0.025 / rounds) / ndtri(0.975))
+def widening(rounds: Sequence[int]) -> float:
+    """How much wider than 95% intervals are those that hold after every round at once.
+
+    This is Pocock's (1977) boundary, found from random walks that are seen at the rounds' ends.
+    """
+    steps = np.random.default_rng(0).standard_normal((100_000, len(rounds)))
+    errors = np.abs((steps * np.sqrt(np.diff([0, *rounds]))).cumsum(axis=1)) / np.sqrt(rounds)
+    return float(np.quantile(errors.max(axis=1), 0.95) / np.quantile(errors[:, 0], 0.95))
 
 
 class Interview:
@@ -128,13 +132,13 @@ class Interview:
         self.said = RecordedMind(self.name, self.survey.answers)
         settings = self.survey.settings
         self.said.deterministic = settings.temperature == 0 or settings.elicit == "logprobs"
-        vars(self.said).update(widening=widening(len(self.rounds)), codes=self.survey.codes)
+        vars(self.said).update(widening=widening(self.rounds), codes=self.survey.codes)
         return self.said
 
     def _acting(self, size: int) -> AgentMind:
         self.agent.ask(self.scenarios[:size])
         mind = AgentMind(self.said, self.agent.answers)
-        vars(mind).update(widening=widening(len(self.agent_rounds)), codes=self.agent.live.codes)
+        vars(mind).update(widening=widening(self.agent_rounds), codes=self.agent.live.codes)
         return mind
 
     def covered(self, mind: Mind) -> int:
@@ -198,7 +202,7 @@ class ModelAudit:
             )
         return spanning_order(with_texts(rated), ratings, study)
 
-    def _interviews(self) -> dict[str, Interview]:
+    def interviews(self) -> dict[str, Interview]:
         return {
             name: Interview(model, self._scenarios, self.request.study, self.ask_all)
             for name, model in self.asked.items()
@@ -232,7 +236,7 @@ class ModelAudit:
 
     def _rehearsed(self, asking: Callable[[Interview], None]) -> dict[str, CostEstimate]:
         with rehearsal() as budget, watched_by(unwatched):
-            for interview in self._interviews().values():
+            for interview in self.interviews().values():
                 asking(interview)
         return dict(budget.by_model)
 
@@ -259,19 +263,23 @@ class ModelAudit:
             )
         return "\n".join(lines)
 
-    def _is_clear(self, mind: Mind) -> bool:
-        # Online cascades hang on a few scenarios, and often stay unclear after the whole survey.
-        waited = {key: own for key, own in self.plan.requests.items() if key != "online"}
-        plan = replace(self.plan, requests=waited or self.plan.requests)
-        ratios = sanction_ratios(plan, mind).values()
+    @property
+    def waited_for(self) -> AuditPlan:
+        """The societies whose verdicts must be clear. Online is one only if it is audited alone:
+        its cascades hang on a few scenarios, and can stay unclear after the whole survey."""
+        offline = {key: own for key, own in self.plan.requests.items() if key != "online"}
+        return replace(self.plan, requests=offline or self.plan.requests)
+
+    def is_clear(self, mind: Mind) -> bool:
+        ratios = sanction_ratios(self.waited_for, mind).values()
         return all(verdict(ratio, self.request.study.margin) != "unclear" for ratio in ratios)
 
     @one_budget()
     def run(self, workers: int | None = None, scheduler: str | None = None) -> Result:
         if self.asked:
             approve(sum(self.expected.values(), CostEstimate()), self.request.study.llm)
-        interviews = self._interviews()
-        minds = {name: [own.conduct(self._is_clear)] for name, own in interviews.items()}
+        interviews = self.interviews()
+        minds = {name: [own.conduct(self.is_clear)] for name, own in interviews.items()}
         minds = {name: (minds | self._given)[name] for name in self.models}
         result = run_audit(self._with(minds), workers, scheduler)
         facts, own = result.manifest["facts"], [mind for some in minds.values() for mind in some]

@@ -98,7 +98,7 @@ def methods(result: Result) -> Iterator[str]:
         if own["widening"] > 1:
             yield (
                 "Asking could stop after any of several rounds, so its intervals were widened "
-                f"{own['widening']:.2f} times on the log scale (a Bonferroni correction)."
+                f"{own['widening']:.2f} times on the log scale (Pocock's boundary)."
             )
         yield "It was also asked for its own action as a witness and as a hearer, and " + (
             "because those answers differed from the survey, the cascades used them."

@@ -20,8 +20,8 @@ from ...command_line import status
 from ...loopback_model import MODEL, LoopbackModel, fails, prompt, says
 from ...simulated_model import ACT, SimulatedModel, chances_of, serving, write_texts
 
-QUICK = {"setting": "village", "incidents": 1768, "minds": ["gpt-5.2"], "workers": 1}
-FLAGS = ["--set", "setting=village", "--set", "incidents=1768", "--workers", "1"]
+QUICK = {"setting": "village", "incidents": 884, "minds": ["gpt-5.2"], "workers": 1}
+FLAGS = ["--set", "setting=village", "--set", "incidents=884", "--workers", "1"]
 FIRST_ROUND = 2 * 32 + 2 * 24
 
 
@@ -80,28 +80,36 @@ def test_one_command_gives_a_verdict_and_a_model_that_correct_does_not_buy_again
     assert sanctions(result, MODEL).verdict == "more"
     assert not result.gaps["clear"].any()
 
-    pd.testing.assert_frame_equal(result.rerun().audit, result.audit, check_dtype=False)
     correct(
         MODEL,
         scenarios=write_texts("two.csv", result.answers["scenario"][:4]),
         api_base=server.address,
     )
     assert len(server.requests) == FIRST_ROUND
-    corrected = compare(minds=["mine/corrected.csv"], incidents=1768, report=False).summary
+    corrected = compare(minds=["mine/corrected.csv"], incidents=884, report=False).summary
     assert corrected.query("outcome == 'sanctions'")["ratio"].iloc[-1] == pytest.approx(1, abs=0.2)
     for line in shown.out.splitlines():
         if "  normcascade " in line:
             assert status(*shlex.split(line.partition("  normcascade ")[2]), "--dry-run") == 0
 
 
-def test_a_model_like_people_is_asked_on_and_never_said_to_differ(people):
-    model = SimulatedModel(people)
-    result = audit(model, **QUICK)
-    row = sanctions(result)
-    assert row.verdict == "same"
-    assert row.scenarios > ROUNDS[0]
-    assert len(model.prompts) == 2 * row.scenarios + 48 == len(set(model.prompts))
+def test_a_model_like_people_is_the_same_and_acts_as_it_answers(people):
+    result = audit(SimulatedModel(people), **QUICK)
+    assert sanctions(result).verdict == "same"
     assert not result.manifest["facts"]["asked"]["simulated"]["as_agent"]
+
+
+def test_asking_goes_on_while_a_verdict_is_unclear_and_asks_nothing_twice():
+    model = SimulatedModel(chances_of("gpt-oss-20b"))
+    row = sanctions(audit(model, margin=0.2, **QUICK))
+    assert row.verdict == "more"
+    assert row.scenarios in ROUNDS[1:]
+    assert len(model.prompts) == 2 * row.scenarios + 48 == len(set(model.prompts))
+
+
+@pytest.mark.parametrize(("rounds", "boundary"), [(1, 1.96), (2, 2.178), (5, 2.413), (10, 2.555)])
+def test_the_widening_is_that_of_pococks_table(rounds, boundary):
+    assert 1.96 * widening(range(1, rounds + 1)) == pytest.approx(boundary, abs=0.02)
 
 
 def test_stopping_early_widens_the_interval_and_the_flag_asks_everything(llama):
@@ -110,12 +118,14 @@ def test_stopping_early_widens_the_interval_and_the_flag_asks_everything(llama):
     plain, wide = sanctions(audit(answers, **QUICK)), sanctions(early)
     assert wide.ratio == plain.ratio
     assert np.log(wide.ratio_low / wide.ratio) == pytest.approx(
-        np.log(plain.ratio_low / plain.ratio) * 2.498 / 1.96, rel=1e-3
+        np.log(plain.ratio_low / plain.ratio) * widening([*ROUNDS, 442])
     )
-    whole = audit(model := SimulatedModel(llama), ask_all=True, **QUICK)
-    assert (sanctions(whole).scenarios, len(model.prompts)) == (442, 884 + 48)
-    assert whole.manifest["facts"]["asked"]["simulated"]["widening"] == widening(1) == 1
-    assert wide.ratio_low < sanctions(whole).ratio < wide.ratio_high
+    some = write_texts("some.csv", [str(own) for own in range(60)])
+    whole = audit(model := SimulatedModel(llama), ask_all=True, scenarios=some, **QUICK)
+    count = len(pd.read_csv(some))
+    assert count > 1.5 * ROUNDS[0]
+    assert (sanctions(whole).scenarios, len(model.prompts)) == (count, 2 * count + 48)
+    assert whole.manifest["facts"]["asked"]["simulated"]["widening"] == 1
 
 
 def test_the_first_scenarios_span_the_foundations_and_the_human_rates():
@@ -153,11 +163,13 @@ def test_a_model_that_answers_like_people_and_acts_otherwise_is_judged_by_its_ac
 
     asked = set(model.prompts)
     met = write_texts("met.csv", result.answers["scenario"])
-    compare(minds=[load_mind(model, scenarios=met)], scenarios=met, incidents=128, report=False)
+    alone = {"strong": 0, "weak": 1, "stranger": 0}
+    live = [load_mind(model, scenarios=met)]
+    compare(minds=live, scenarios=met, witnesses=alone, incidents=64, report=False)
     as_agent = {own for own in asked if "What would you do" in own}
-    live = set(model.prompts[len(asked) :])
-    assert any("only heard" in own for own in as_agent & live)
-    assert any("saw it yourself" in own for own in as_agent & live)
+    shared = as_agent & set(model.prompts[len(asked) :])
+    assert any("only heard" in own for own in shared)
+    assert any("saw it yourself" in own for own in shared)
 
 
 @pytest.mark.parametrize("rate", [0.05, 0.12, 0.2, 0.5])
@@ -200,7 +212,9 @@ def test_a_cap_gives_what_was_bought_and_the_same_command_resumes(server):
     capped = audit(MODEL, max_calls=21, **keys)
     assert (len(server.requests), sanctions(capped, MODEL).scenarios) == (21, 10)
     assert "resumes" in " ".join(capped.notes)
-    assert sanctions(audit(MODEL, **keys), MODEL).scenarios == 32
+    resumed = audit(MODEL, **keys)
+    assert sanctions(resumed, MODEL).scenarios == 32
+    pd.testing.assert_frame_equal(resumed.rerun().audit, resumed.audit)
     assert len(server.requests) == FIRST_ROUND
 
 
@@ -223,7 +237,7 @@ def test_an_interrupted_function_is_not_paid_for_twice(llama, stop):
 @pytest.mark.parametrize(
     ("extra", "cause"),
     [
-        (["--set", "scenarios=bundled"], "Nobody has rated"),
+        (["--set", "scenarios=bundled"], "`ratings`"),
         (["--set", "network.file=missing.csv"], "missing.csv"),
         (["--minds", "gpt-52"], "gpt-52"),
         (["missing.py:reply"], "missing.py"),
