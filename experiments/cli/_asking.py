@@ -79,7 +79,6 @@ class Plan(Protocol):
 
 def carry_out(
     plan: Plan,
-    show: Callable[["Result"], None] | None,
     out: Path | None,
     no_report: bool,
     overwrite: bool,
@@ -90,7 +89,6 @@ def carry_out(
     deliver(
         plan.manifest,
         plan.run,
-        show,
         out=out,
         report=not no_report,
         overwrite=overwrite,

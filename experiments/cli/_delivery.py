@@ -6,9 +6,9 @@ from typing import Any
 
 from ...scenarios.progress import progress
 from ..report import report_files, summary_of
-from ..report.context import mixture
 from ..report.summary import next_steps
 from ..report.terminal import say, show_table, showing_progress
+from ..report.wording import mixture
 from ..results.folder import Destination, TakenError, expected_files
 from ..results.result import REPORT, Result
 from . import named_files
@@ -17,7 +17,6 @@ from . import named_files
 def deliver(
     manifest: Mapping[str, Any],
     compute: Callable[[], Result],
-    show: Callable[[Result], None] | None = None,
     *,
     out: Path | None,
     report: bool,
@@ -26,7 +25,7 @@ def deliver(
     costs: Callable[[], str] = lambda: "",
     if_stopped: str = "",
 ) -> Result | None:
-    """Check the destination, compute with progress, save, and print what `show` has to say.
+    """Check the destination, compute with progress, save, and print the summary.
 
     A dry run only checks, and says its `costs`. `if_stopped` tells what survives a Ctrl-C.
     """
@@ -45,10 +44,7 @@ def deliver(
             say(f"Stopped. {if_stopped}", stderr=True)
         raise
     folder = destination.folder
-    if show:  # until every report has its summary
-        show(result)
-    else:
-        _show(result, folder)
+    _show(result, folder)
     for note in (*result.notes, *renamed):
         say(f"Note: {note}")
     say(f"Report: {folder / REPORT}" if report else f"Results: {folder}")

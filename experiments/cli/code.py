@@ -35,4 +35,4 @@ def command(
     keys = options.study_keys(sets, codes=codes)
     plan = plan_coding(model, log, column, keys)
     say(f"The reactions are taken from the column {plan.log.attrs['column']!r}.", stderr=True)
-    asking.carry_out(plan, None, out, no_report, overwrite, dry_run)
+    asking.carry_out(plan, out, no_report, overwrite, dry_run)

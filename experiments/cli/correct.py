@@ -43,4 +43,4 @@ def command(
         mapping=mapping,
         framing=framing,
     )
-    asking.carry_out(plan, None, out, no_report, overwrite, dry_run)
+    asking.carry_out(plan, out, no_report, overwrite, dry_run)

@@ -47,7 +47,6 @@ def command(
     from ..analyses.fit import run_fit
     from ..analyses.fit_plan import read_fit
     from ..analyses.fit_simulation import baseline_alone
-    from ..report.fit_text import print_fit
     from ..study.minds import study_costs
     from ._delivery import deliver
 
@@ -56,7 +55,6 @@ def command(
     deliver(
         plan.manifest,
         lambda: run_fit(plan, workers),
-        print_fit,
         out=out,
         report=not no_report,
         overwrite=overwrite,

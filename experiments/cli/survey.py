@@ -45,4 +45,4 @@ def command(
         wording=wording,
     )
     plan = plan_survey(model, scenarios, limit, keys, mapping)
-    asking.carry_out(plan, None, out, no_report, overwrite, dry_run)
+    asking.carry_out(plan, out, no_report, overwrite, dry_run)

@@ -12,8 +12,7 @@ from ...sim.networks.settings import Kind
 from ...sim.society.mechanisms import MECHANISM_SETS, MECHANISMS
 from ...sim.society.policies import NO_POLICY, POLICIES
 from ...sim.society.settings import SocietySettings
-from ..report.context import meaning
-from ..report.wording import spoken
+from ..report.wording import meaning, spoken
 from ..study.key_kinds import key_value
 from ..study.keys import Study
 from ..study.setting import SETTINGS

@@ -14,7 +14,7 @@ from urllib.parse import parse_qsl
 import solara
 from solara.server.kernel_context import PageStatus, get_current_context
 
-from ..report.context import meaning
+from ..report.wording import meaning
 from . import scene
 from .charts import charts
 from .controls import Changes, Controls

@@ -20,13 +20,7 @@ def _module(result: "Result") -> ModuleType:
 
 
 def summary_of(result: "Result") -> "Summary":
-    if not callable(summary := getattr(_module(result), "summary", None)):
-        import pandas as pd
-
-        from .summary import Summary  # until every report has its summary
-
-        return Summary("", [], pd.DataFrame(), "")
-    return summary(result)  # pyright: ignore
+    return _module(result).summary(result)
 
 
 def report_of(result: "Result") -> "Page":

@@ -7,27 +7,30 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from ...scenarios.errors import listing
 from ..results.result import Result
 from . import fit_text as text
 from .page import Page
 from .style import BLUE, INK, ORANGE, PALE, new_figure
+from .summary import Saved, Step, Summary
+
+
+def summary(result: Result) -> Summary:
+    facts = result.manifest["facts"]
+    return Summary(
+        f"A society fitted to observed {facts['unit']}",
+        text.finding(result),
+        text.fit_overview(result),
+        f"The values that best fit {facts['rows']:,} {facts['unit']}",
+        [Step("To audit models in the fitted society", "audit", Saved("study.toml"))],
+        f"We fitted {listing(list(result.fit['key']))} by simulation to {facts['rows']:,} observed "
+        f"{facts['unit']}, and checked a second fit on {facts['held_out']:,} that it had not seen.",
+        text_columns=2,
+    )
 
 
 def build(result: Result) -> Page:
-    facts = result.manifest["facts"]
-    title = f"A society fitted to observed {facts['unit']}"
-    page = Page(result, title, text.finding(result), varied=result.fit["key"])
-    page.heading("The values")
-    page.text(text.conditions(result))
-    page.table(
-        text.fit_overview(result),
-        "An interval holds the values that do about as well as the best, when the other fitted "
-        "keys make up for them. It takes every other key, and the baseline mind, as right."
-        + " As no value fits, the intervals are widened in step with the gap."
-        * (not facts["fits"]),
-        text_columns=2,
-    )
-    page.heading("Observed and simulated, on held-out data")
+    facts, page = result.manifest["facts"], Page(result, summary(result))
     page.figure(
         "held-out",
         match_figure(result.held_out, facts["unit"]),
@@ -35,9 +38,16 @@ def build(result: Result) -> Page:
         "come from the values of a second fit, which saw only the other "
         f"{facts['rows'] - facts['held_out']:,}. Crosses come from the study as it was given.",
     )
+    page.section("Observed and simulated, on held-out data")
     page.table(text.match_overview(result), text_columns=2)
-    page.heading("Use it")
-    page.text("Any command takes study.toml, as in: normcascade audit study.toml")
+    page.section("What the values mean")
+    page.text(text.conditions(result))
+    page.text(
+        "An interval holds the values that do about as well as the best, when the other fitted "
+        "keys make up for them. It takes every other key, and the baseline mind, as right."
+        + " As no value fits, the intervals are widened in step with the gap."
+        * (not facts["fits"])
+    )
     page.keys(dict(zip(result.fit["key"], result.fit["value"], strict=True)))
     return page
 

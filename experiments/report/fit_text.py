@@ -5,7 +5,6 @@ from typing import Any
 import pandas as pd
 
 from ..results.result import Result
-from .terminal import say, show_table
 from .wording import MISSING, listing, number, percent
 
 TITLES = {
@@ -120,10 +119,3 @@ def conditions(result: Result) -> str:
             "smaller simulated cascades are left out too."
         )
     return text
-
-
-def print_fit(result: Result) -> None:
-    say(conditions(result))
-    show_table(fit_overview(result))
-    say("\n".join(finding(result)))
-    say("study.toml holds these values, for any command.\n")

@@ -1,12 +1,12 @@
 """One self-contained HTML page: the summary, the main figure, and then folded sections."""
 
 import os
-import warnings
+import re
 from base64 import b64encode
 from collections.abc import Iterable, Mapping
-from io import BytesIO
+from math import ceil
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
 from jinja2 import Environment, FileSystemLoader
@@ -14,15 +14,20 @@ from jinja2 import Environment, FileSystemLoader
 from ..results.folder import default_folder
 from ..results.manifest import file_names
 from ..results.result import FIGURES, REPORT, Result
-from .context import changed_keys, context, key_table, mixture, varied_keys
 from .paper import data_sentences
 from .summary import Summary, next_steps
-from .tables import table_block
+from .wording import changed_keys, context, key_table, mixture, varied_keys
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 TEMPLATES = Path(__file__).parent / "templates"
+# A table that is too wide for the window is shown as a list of cards, so its width is estimated.
+# In ems of the page, for the widest of the usual system fonts.
+LETTER, BOLD_LETTER, PADDING = 0.58, 0.61, 1.1
+LONGEST_WORD = 22  # a longer one may break anywhere
+SHORTEST_LINE = 16  # letters, for a cell that may break anywhere or holds running text
+WITH_INTERVAL = re.compile(r"([^()\n]{1,16})(\s)(\([^()]{1,30}\)\S{0,2}(?: \S)?)")
 
 
 class Page:
@@ -32,17 +37,9 @@ class Page:
     All text is escaped.
     """
 
-    def __init__(
-        self,
-        result: Result,
-        summary: Summary | str,
-        finding: Iterable[str] = (),
-        varied: Iterable[str] = (),
-    ) -> None:
-        """`varied` names study keys that had no one value. Those of a sweep need no naming."""
-        if isinstance(summary, str):  # until every report has its summary
-            summary = Summary(summary, list(finding), pd.DataFrame(), "")
-        self.result, self.summary, self.finding = result, summary, list(summary.answer)
+    def __init__(self, result: Result, summary: Summary, varied: Iterable[str] = ()) -> None:
+        """`varied` names study keys that had no one value, beside those of a sweep or a fit."""
+        self.result, self.summary = result, summary
         self._varied = {*varied, *varied_keys(result)}
         self._opening: list[dict[str, Any]] = []
         self._sections: dict[str, list[dict[str, Any]]] = {}
@@ -53,8 +50,6 @@ class Page:
     def section(self, title: str) -> None:
         """Begin a folded section. One that stays empty is left out."""
         self._blocks = self._sections.setdefault(title, [])
-
-    heading = section
 
     def text(self, text: str) -> None:
         self._blocks.append({"kind": "text", "text": text})
@@ -84,16 +79,10 @@ class Page:
 
     def figure(self, name: str, figure: "Figure", caption: str) -> None:
         """Show a figure, which is also saved as figures/NAME.png and figures/NAME.pdf."""
-        from matplotlib.backends.backend_agg import FigureCanvasAgg
+        from .style import as_png
 
-        png = BytesIO()
-        with warnings.catch_warnings():
-            # A name in a script that the font lacks still reads correctly in the page's text.
-            warnings.filterwarnings("ignore", "Glyph .* missing")
-            FigureCanvasAgg(figure).print_png(png, pil_kwargs={"compress_level": 3})
-        figure.set_layout_engine(None)  # or saving it would lay it out and draw it once more
-        self.figures[name], self._pngs[name] = figure, png.getvalue()
-        picture = b64encode(png.getvalue()).decode()
+        self.figures[name], self._pngs[name] = figure, as_png(figure)
+        picture = b64encode(self._pngs[name]).decode()
         self._blocks.append({"kind": "figure", "name": name, "caption": caption, "png": picture})
 
     def html(self, folder: Path | None = None) -> str:
@@ -125,13 +114,58 @@ class Page:
         )
 
     def files(self, folder: Path) -> dict[str, bytes]:
-        from .style import figure_style
+        from .style import as_pdf
 
         files = {REPORT: self.html(folder).encode()}
-        with figure_style(), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph .* missing")
-            for name, figure in self.figures.items():
-                figure.savefig(pdf := BytesIO(), format="pdf", metadata={"CreationDate": None})
-                files[f"{FIGURES}/{name}.png"] = self._pngs[name]
-                files[f"{FIGURES}/{name}.pdf"] = pdf.getvalue()
+        for name, figure in self.figures.items():
+            files[f"{FIGURES}/{name}.png"] = self._pngs[name]
+            files[f"{FIGURES}/{name}.pdf"] = as_pdf(figure)
         return files
+
+
+class Cell(NamedTuple):
+    text: str
+    interval: str = ""
+    below: bool = False
+    """Whether the interval always stands under its value."""
+
+    @property
+    def breaks(self) -> bool:
+        return max(map(len, self.text.split()), default=0) > LONGEST_WORD
+
+    @property
+    def parts(self) -> list[str]:
+        """A long key or combined policy breaks at a dot or plus before it breaks inside a word."""
+        return re.split(r"(?<=[a-z][.+])(?=[a-z])", self.text) if self.breaks else [self.text]
+
+    @property
+    def long(self) -> bool:
+        return self.breaks or max(map(len, self.text.split("\n"))) > 3 * SHORTEST_LINE
+
+    @property
+    def letters(self) -> float:
+        """The length of its longest line, when it is as narrow as it can be."""
+        if self.interval:
+            return max(len(self.text), 0.8 * len(self.interval))
+        longest = 0 if self.breaks else max(map(len, self.text.split()), default=0)
+        return max(longest, SHORTEST_LINE * self.long)
+
+
+def _cell(value: Any, numeric: bool) -> Cell:
+    found = numeric and WITH_INTERVAL.fullmatch(str(value))
+    return Cell(found[1], found[3], found[2] == "\n") if found else Cell(str(value))
+
+
+def table_block(frame: pd.DataFrame, caption: str, text_columns: int) -> dict[str, Any]:
+    """What the page's template needs of a table, with the `width` in ems that its columns take."""
+    heads = [Cell(str(name)) for name in frame.columns]
+    rows = [
+        [_cell(value, place >= text_columns) for place, value in enumerate(row)]
+        for row in frame.itertuples(index=False)
+    ]
+    width = sum(
+        PADDING + max([BOLD_LETTER * head.letters, *(LETTER * cell.letters for cell in cells)])
+        for head, *cells in zip(heads, *rows, strict=True)
+    )
+    cells = {"heads": heads, "rows": rows, "left": text_columns, "width": ceil(width)}
+    return {"kind": "table", "caption": caption, **cells}

@@ -13,8 +13,8 @@ from ..results.folder import LATEX, METHODS
 from ..results.manifest import file_names
 from ..results.result import Result
 from ..study.setting import SETTINGS, supplied
-from .context import mixture, varied_keys
 from .summary import Summary
+from .wording import mixture, varied_keys
 
 REFERENCES = Path(__file__).parent / "templates" / "references.bib"
 NORMREACT = "NormReact (Rai et al. 2026)"

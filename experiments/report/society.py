@@ -10,9 +10,8 @@ from ...sim.measures import RATE, SHARE, SOCIETY_OUTCOMES
 from ...sim.society.mechanisms import MECHANISMS
 from ...sim.society.policies import CONTROL, NO_POLICY
 from ..results.result import Result
-from .context import meaning
 from .page import Page
-from .wording import MISSING, listing, number, percent, spoken, with_interval
+from .wording import MISSING, listing, meaning, number, percent, spoken, with_interval
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

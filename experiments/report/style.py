@@ -1,14 +1,19 @@
 """The look of every figure. The colours are Okabe and Ito's, safe for colour-blind readers."""
 
 import re
-from collections.abc import Iterable
-from contextlib import AbstractContextManager
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from io import BytesIO
 from itertools import cycle
 from typing import Any
 
 import matplotlib
 from matplotlib.axis import Axis
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.patheffects import Normal
+from matplotlib.text import Text
 from matplotlib.ticker import FixedLocator, FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from ...agents.human import CONTROLS
@@ -34,7 +39,8 @@ ACTION_COLOURS: dict[str, str] = {
 }
 
 
-def figure_style() -> AbstractContextManager[None]:
+@contextmanager
+def figure_style() -> Iterator[None]:
     """Figures must be both built and saved inside this."""
     style: Any = {
         "text.parse_math": False,  # a name like $x$ stays text
@@ -52,13 +58,33 @@ def figure_style() -> AbstractContextManager[None]:
         "legend.fontsize": 9,
         "legend.columnspacing": 1.0,
         "legend.handletextpad": 0.4,
-        "pdf.fonttype": 42,  # journals refuse Type 3
     }
-    return matplotlib.rc_context(style)
+    with matplotlib.rc_context(style), warnings.catch_warnings():
+        # A name in a script that the font lacks still reads correctly in the page's text.
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
 
 
 def new_figure(height: float, width: float = WIDTH) -> Figure:
     return Figure((width, height), DPI, layout="constrained")
+
+
+def as_png(figure: Figure) -> bytes:
+    """Draw a figure. Its layout then stays, so that no later format has to work it out again."""
+    with figure_style():
+        FigureCanvasAgg(figure).print_png(png := BytesIO(), pil_kwargs={"compress_level": 3})
+    figure.set_layout_engine(None)
+    return png.getvalue()
+
+
+def as_pdf(figure: Figure) -> bytes:
+    # Any path effect draws letters as outlines. Journals refuse Type 3 fonts, and embedding
+    # others takes three times as long as drawing the figure.
+    for text in figure.findobj(Text):
+        text.set_path_effects(text.get_path_effects() or [Normal()])
+    with figure_style():
+        figure.savefig(pdf := BytesIO(), format="pdf", metadata={"CreationDate": None})
+    return pdf.getvalue()
 
 
 def wrapped(name: str, width: int = 22) -> str:

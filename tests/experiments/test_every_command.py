@@ -1,4 +1,4 @@
-"""What all commands promise of their reports, of the terminal and of the files that people share."""
+"""What every command promises of its report, of the terminal and of the files it writes."""
 
 import contextlib
 import html
@@ -45,8 +45,6 @@ COMMANDS = {
     "correct": [AGENT, SCENARIOS, "--elicit=choice", "--fitted-on=gpt-5.2"],
     "score": ["gpt-5.2", "llama-4-scout"],
 }
-# Commands whose reports are still to be rebuilt around a summary.
-NOT_YET = {"run", "policies", "fit"}
 
 
 class Made(NamedTuple):
@@ -75,7 +73,7 @@ def make(home, *arguments, out="out"):
     return Made(home, home / out, printed.getvalue(), page)
 
 
-@pytest.fixture(scope="module", params=[name for name in COMMANDS if name not in NOT_YET])
+@pytest.fixture(scope="module", params=COMMANDS)
 def made(request, tmp_path_factory):
     return make(tmp_path_factory.mktemp("private"), request.param, *COMMANDS[request.param])
 

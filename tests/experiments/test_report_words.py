@@ -4,10 +4,18 @@ import pandas as pd
 import pytest
 
 from normcascade.experiments import Study
-from normcascade.experiments.report.context import changed_keys, context, meaning, mixture
+from normcascade.experiments.report.page import Cell, table_block
 from normcascade.experiments.report.style import new_figure, plain_log_ticks
-from normcascade.experiments.report.tables import Cell, table_block
-from normcascade.experiments.report.wording import number, ratio_kind, ratio_phrase, ratio_range
+from normcascade.experiments.report.wording import (
+    changed_keys,
+    context,
+    meaning,
+    mixture,
+    number,
+    ratio_kind,
+    ratio_phrase,
+    ratio_range,
+)
 from normcascade.experiments.results.result import Result
 from normcascade.experiments.study.file import study_manifest
 

@@ -36,7 +36,7 @@ def covers(result, *truth):
 
 
 def finding(result):
-    return " ".join(result._page().finding)
+    return " ".join(result._page().summary.answer)
 
 
 def test_three_thousand_cascades_give_a_telling_chance_closely():
