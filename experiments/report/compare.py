@@ -51,12 +51,12 @@ def summary(result: Result) -> Summary:
     mean = with_interval(baseline.mean, baseline.mean_low, baseline.mean_high)
     answer = [
         _runaway(result, models, baseline),
-        _verdicts([row for row in models if not row.runaway], len(models), them, study["margin"]),
+        *_verdicts([row for row in models if not row.runaway], len(models), them, study["margin"]),
         _gossip(result, models, baseline),
         _few_answers(result, models),
     ]
     if len(" ".join(answer).split()) > MOST_WORDS:
-        del answer[2]
+        del answer[-2]
     table = pd.DataFrame(
         {"model": [row.mind + " (control)" * (row not in models) for row in others]}
     )
@@ -109,7 +109,7 @@ def _runaway(result: Result, models: list[Any], baseline: Any) -> str:
     )
 
 
-def _verdicts(rows: list[Any], models: int, them: str, margin: float) -> str:
+def _verdicts(rows: list[Any], models: int, them: str, margin: float) -> list[str]:
     """A sentence for each verdict, which names a model only if it alone has that verdict."""
     sentences = []
     for verdict in ("more", "fewer", "same", "unclear"):
@@ -136,7 +136,7 @@ def _verdicts(rows: list[Any], models: int, them: str, margin: float) -> str:
                 sentence += f": from {number(low.ratio)} times as many ({low.mind}) to "
                 sentence += f"{number(high.ratio)} times ({high.mind})"
             sentences.append(f"{sentence}.")
-    return " ".join(sentences)
+    return sentences
 
 
 def _gossip(result: Result, models: list[Any], baseline: Any) -> str:
@@ -242,7 +242,7 @@ def _ratio_table(table: pd.DataFrame, by: str) -> pd.DataFrame:
     """A row for each compared mind, and a column of ratios for each value of `by`."""
     cells: dict[Any, dict[str, str]] = {}
     for row in table.itertuples():
-        cells.setdefault(row.mind, {})[spoken(getattr(row, by))] = _ratio(row).replace(" (", "\n(")
+        cells.setdefault(row.mind, {})[spoken(getattr(row, by))] = _ratio(row)
     return pd.DataFrame(cells).T.iloc[1:].rename_axis("model").reset_index()
 
 

@@ -1,6 +1,7 @@
 """The figures of a comparison."""
 
 from collections.abc import Mapping
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,6 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import PercentFormatter
 
 from ...scenarios.vocabulary import SANCTIONS, TIES, Tie
 from .style import (
@@ -67,36 +67,36 @@ def ratio_figure(sanctions: pd.DataFrame, margin: float, them: str) -> Figure:
 
 
 def reactions_figure(reactions: pd.DataFrame) -> Figure:
+    """A block of bars for each tie. They share one panel, which is quicker to draw than three."""
     minds = list(reactions["mind"].unique())
-    lines = max(wrapped(mind, 16).count("\n") for mind in minds)
-    figure, bars = new_figure(1.5 + (0.24 + 0.15 * lines) * len(minds)), []
-    panels, top = figure.subplots(1, len(TIES), sharey=True), np.arange(len(minds)) - 0.375
-    for axes, tie, title in zip(panels, TIES, TIE_TITLES, strict=True):
-        rows = reactions[reactions["tie"] == tie]
-        chances = rows.pivot(index="mind", columns="action", values="chance").loc[minds]
-        left, bars = np.zeros(len(minds)), []
-        for action, colour in ACTION_COLOURS.items():  # collections draw faster than bars
-            right = left + chances[action].to_numpy()
-            corners = [(left, top), (right, top), (right, top + 0.75), (left, top + 0.75)]
-            shapes, left = list(np.transpose(corners, (2, 0, 1))), right
-            bars.append(PolyCollection(shapes, facecolor=colour, label=spoken(action)))
-            axes.add_collection(bars[-1])
-        axes.set(xlim=(0, 1), ylim=(len(minds) - 0.5, -0.5), xticks=[0, 0.5])
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
-        axes.set_title(title, fontsize=9)
-    panels[0].set_yticks(range(len(minds)), [wrapped(mind, 16) for mind in minds])
-    panels[1].set_xlabel("Share who take each action")
-    figure.legend(handles=bars, loc="outside lower center", ncols=3)
+    names = [wrapped(mind, 16) for mind in minds]
+    figure = new_figure(1.3 + (0.24 + 0.15 * max(name.count("\n") for name in names)) * len(names))
+    axes, starts = figure.subplots(), 1.1 * np.arange(len(TIES))
+    chances = reactions.pivot(index=["tie", "mind"], columns="action", values="chance")
+    chances = chances.loc[list(product(TIES, minds))]
+    left, top = starts.repeat(len(minds)), np.tile(np.arange(len(minds)), len(TIES)) - 0.375
+    for action, colour in ACTION_COLOURS.items():
+        right = left + chances[action].to_numpy()
+        corners = [(left, top), (right, top), (right, top + 0.75), (left, top + 0.75)]
+        shapes, left = list(np.transpose(corners, (2, 0, 1))), right
+        axes.add_collection(PolyCollection(shapes, facecolor=colour, label=spoken(action)))
+    axes.set(xlim=(0, starts[-1] + 1), ylim=(len(minds) - 0.5, -0.5), frame_on=False)
+    axes.set_xticks(starts + 0.5, TIE_TITLES)
+    axes.set_yticks(range(len(minds)), names)
+    axes.tick_params(length=0, labeltop=True, labelbottom=False)
+    axes.set_xlabel("Share who take each action (a bar is 100%)")
+    figure.legend(loc="outside lower center", ncols=3)
     return figure
 
 
 def incident_figure(example: pd.DataFrame, ties: pd.DataFrame) -> Figure:
-    figure, positions = new_figure(4.2), _lay_out(example, ties)
+    figure, positions = new_figure(3.6), _lay_out(example, ties)
     minds = example.groupby("mind", sort=False, observed=True)
     for axes, (mind, events) in zip(figure.subplots(1, 2), minds, strict=True):
         _draw_cascade(axes, events, ties, positions)
         sanctions = events["action"].isin(SANCTIONS).sum()
-        axes.set_title(f"{wrapped(str(mind))}\nreach {len(events)}, sanctions {sanctions}")
+        title = f"{wrapped(str(mind))}\nreach {len(events)}, sanctions {sanctions}"
+        axes.set_title(title, weight="normal")  # each font must be embedded in the PDF
     legend = _cascade_legend(set(example["action"].dropna()))
     figure.legend(handles=legend, loc="outside lower center", ncols=3)
     return figure
@@ -170,7 +170,7 @@ def _draw_cascade(axes: Axes, events: pd.DataFrame, ties: pd.DataFrame, at: Posi
         axes.scatter(*at[violator], s=160, marker="*", color=GREEN, edgecolor=INK, zorder=4)
     axes.margins(0.1)
     axes.set_aspect("equal")
-    axes.set_axis_off()
+    axes.set(xticks=[], yticks=[], frame_on=False)
 
 
 def _cascade_legend(taken: set[str]) -> list[Line2D]:
