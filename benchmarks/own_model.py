@@ -21,6 +21,7 @@ from normcascade.experiments.analyses.as_agent import AgentMind
 from normcascade.experiments.analyses.audit import sanction_ratios
 from normcascade.experiments.analyses.own_model import plan_audit
 from normcascade.experiments.stats.estimate import verdict
+from normcascade.scenarios.cache import cache_folder
 
 MODELS = ("gemini-3-pro", "gpt-oss-20b", "gemma-3-12b", "llama-4-scout", "human")
 SIMULATED = runpy.run_path(str(Path(__file__).parents[1] / "tests" / "simulated_model.py"))
@@ -74,4 +75,6 @@ if __name__ == "__main__":
         texts = SIMULATED["write_texts"](Path(folder) / "texts.csv")
         with SIMULATED["serving"](texts) as address:
             os.environ |= {"NORMCASCADE_SCENARIOS_URL": address, "no_proxy": "127.0.0.1"}
+            os.environ.setdefault("NUMBA_CACHE_DIR", str(cache_folder() / "kernel"))
+            os.environ["NORMCASCADE_CACHE"] = folder
             main(parser.parse_args().audits, Path(folder) / "answers.sqlite")

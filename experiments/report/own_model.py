@@ -73,8 +73,11 @@ def _as_agent(result: Result, mind: str) -> str:
         return f"{gaps[0].upper()}{gaps[1:]}, {link} {basis}."
     if as_agent:
         return f"It seemed at first to act otherwise than it answers, so {basis}."
-    roles = " or ".join(row.role for row in shown)
-    return f"As a {roles}, it did not clearly depart from its survey answers, in a small test."
+    sizes = [f"{_points(row)} as a {row.role}" for row in rows if row.chance == "sanction"]
+    return (
+        "It is not shown to act otherwise than it answers: in points, its chance of a sanction "
+        f"moves by {listing(sizes)}."
+    )
 
 
 def _effort(result: Result, mind: str) -> str:
@@ -122,7 +125,7 @@ def add_section(page: Page, result: Result) -> None:
             (
                 f"{row.chance} as a {row.role}",
                 *(MISSING if isnan(own) else f"{own:.0%}" for own in (row.survey, row.agent)),
-                MISSING if isnan(row.gap) else _points(row),
+                MISSING if isnan(row.gap) else _points(row) + "\nclear" * row.clear,
             )
             for row in _gaps(result, mind)
         ]
@@ -136,4 +139,4 @@ def add_section(page: Page, result: Result) -> None:
 
 def _points(row: Any) -> str:
     gap, low, high = (round(100 * own) for own in (row.gap, row.gap_low, row.gap_high))
-    return f"{gap:+} ({low:+} to {high:+})" + "\nclear" * row.clear
+    return f"{gap:+} ({low:+} to {high:+})"

@@ -6,9 +6,12 @@ import pytest
 from scipy.stats import binomtest
 
 from normcascade.agents import Situation, load_mind
-from normcascade.experiments import compare, survey
+from normcascade.experiments import compare, load_result, survey
 from normcascade.scenarios import Framing, Gender, Tie, load_scenarios
-from normcascade.scenarios.vocabulary import ACTIONS
+from normcascade.scenarios.vocabulary import ACTIONS, RECORDED_MODELS
+
+from ..command_line import status
+from ..simulated_model import serving, write_texts
 
 API_BASE = os.environ.get("NORMCASCADE_TEST_API_BASE")
 MODEL = "openai/smollm2"
@@ -67,3 +70,24 @@ def test_log_probabilities_agree_with_twenty_samples_for_a_tenth_of_the_tokens(s
         assert binomtest(count, 20, chance).pvalue > 1e-5, (chances, shares)
     spent = [m.client.usage.input_tokens + m.client.usage.output_tokens for m in (once, often)]
     assert spent[0] <= spent[1] / 10
+
+
+def test_one_command_audits_it_on_texts_that_are_downloaded(tmp_path, monkeypatch, capsys):
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    # Log probabilities keep the replies short: three scenarios take 24 to 36 calls of 10 tokens.
+    command = ["audit", MODEL, "--api-base", API_BASE, "--elicit", "logprobs", "--out", "mine"]
+    command += ["--set", "llm.store=answers.sqlite", "--set", "llm.concurrency=1"]
+    with serving(write_texts(tmp_path / "texts.csv", ["2", "3", "4"])) as address:
+        monkeypatch.setenv("NORMCASCADE_SCENARIOS_URL", address)
+        assert status(*command, "--set", "setting=village") == 0
+    assert "Expect 24 calls" in capsys.readouterr().err
+    result = load_result("mine")
+    asked = result.manifest["facts"]["asked"][MODEL]
+    assert (asked["scenarios"], asked["calls"]) == (3, 36 if asked["as_agent"] else 24)
+    assert result.gaps["agent"].between(0, 1, "neither").all()
+    ratios = result.audit.query("outcome == 'sanctions'").set_index("mind")["ratio"]
+    assert (ratios[[MODEL, *RECORDED_MODELS]] > 0).all()
+    assert "Does it act as it answers?" in (tmp_path / "mine" / "report.html").read_text("utf-8")
+    assert result.rerun().manifest["facts"]["asked"][MODEL]["calls"] == 0
