@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence, Set
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -118,17 +118,14 @@ class AskingCorrection(CorrectedMind):
     """`corrected:llm:MODEL`, whose `decide` asks the model about any text that it has not met."""
 
     def __init__(
-        self,
-        mind: RecordedMind,
-        ratings: Ratings,
-        surveyor: Callable[[], "Surveyor"],
+        self, mind: RecordedMind, ratings: Ratings, surveyor: Callable[[], "Surveyor"]
     ) -> None:
         super().__init__(mind, ratings)
         self._new_surveyor, self._surveyor = surveyor, surveyor()  # one cap for all its calls
         self._features: dict[str, Floats] = {}
         """What the model said about further texts, by their hash."""
 
-    def __getstate__(self) -> dict[str, object]:
+    def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_surveyor": None}  # a client cannot travel to another process
 
     def decide(self, situation: Situation) -> Choice | Reaction | None:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
 from statistics import fmean
+from typing import Any, cast
 
 import pandas as pd
 
@@ -138,7 +139,7 @@ def _normreact_file() -> Path:
     pooch.get_logger().setLevel("WARNING")
     try:
         known = checksum.read_text() if checksum.exists() else None
-        pooch.retrieve(url, known or None, path.name, path.parent, downloader=download)
+        pooch.retrieve(url, known or None, path.name, path.parent, downloader=cast(Any, download))
         if not known:
             _require_summary(path, complete=url == PUBLISHED_URL)  # the user may have brought it
             checksum.write_text(pooch.file_hash(str(path)))

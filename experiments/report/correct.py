@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 Row = Mapping[Any, Any]
 PEOPLE = dict(zip(TIES, ("friends and relatives", "acquaintances", "strangers"), strict=True))
 MOST_ON_PAGE = 100
+WORTH_A_LOOK = 0.05
+"""A skill as high as the lower bound of the weakest recorded model."""
 SKILL_METHOD = (
     "People's sanction rates were predicted from the model's answers by a ridge logistic "
     "regression for each tie, cross-fitted in ten folds of scenarios. Skill is one less its "
@@ -53,6 +55,8 @@ def skill_sentence(model: str, row: Row) -> str:
         return (
             f"The answers of {model} add nothing measurable to people's flat rates, which are the "
             f"same for every scenario. The skill is {skill_cell(row)} {tested}."
+            + " A longer survey could still show a gain."
+            * bool(row["skill_high"] > WORTH_A_LOOK)
         )
     worth = f" The model is worth {worth_cell(row)} raters a scenario."
     return (

@@ -178,7 +178,7 @@ def _across(rows: pd.DataFrame, column: str, cell: Callable[[Any], str]) -> pd.D
     """One row a model, and one column for each value of `column`."""
     cells: dict[str, dict[str, str]] = {}
     for row in rows.to_dict("records"):
-        cells.setdefault(row["mind"], {})[ROLES.get(row[column], row[column])] = cell(row)
+        cells.setdefault(row["mind"], {})[ROLES.get(row[column]) or row[column]] = cell(row)
     return pd.DataFrame(cells).T.fillna(MISSING).reset_index(names="model")
 
 

@@ -7,6 +7,7 @@ import pytest
 from normcascade.agents import load_mind
 from normcascade.agents.corrected import CorrectedMind
 from normcascade.agents.recorded import RecordedMind
+from normcascade.experiments.stats.estimate import Estimate
 from normcascade.experiments.survey.skill import _raters_worth, correction_skill
 from normcascade.scenarios.answers import as_answers
 from normcascade.scenarios.normreact import human_ratings
@@ -46,6 +47,11 @@ def test_a_model_that_always_answers_alike_scores_exactly_zero():
     found = correction_skill(corrected(answers), WOULD)
     assert found.skill == (0, 0, 0)
     assert not found.helps
+
+
+def test_a_gain_whose_interval_reaches_zero_does_not_count():
+    found = correction_skill(corrected(oracle(20)), WOULD)
+    assert not found._replace(skill=Estimate(0.05, -0.01, 0.11)).helps
 
 
 def test_planted_knowledge_is_found_in_a_partial_survey_and_can_be_saved(tmp_path):
