@@ -2,9 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from ...scenarios.errors import listing
 from ...scenarios.settings import flattened
@@ -12,9 +11,9 @@ from ...scenarios.vocabulary import RECORDED_MODELS
 from ..results.folder import LATEX, METHODS
 from ..results.manifest import file_names
 from ..results.result import Result
-from ..study.setting import SETTINGS, supplied
+from ..study.setting import supplied
 from .summary import Summary
-from .wording import mixture, varied_keys
+from .wording import mixture, settings_of, varied_keys
 
 REFERENCES = Path(__file__).parent / "templates" / "references.bib"
 NORMREACT = "NormReact (Rai et al. 2026)"
@@ -110,49 +109,39 @@ def methods(result: Result, summary: Summary) -> str:
     return f"# Methods\n\n{paragraph}\n\n## References\n\n```bibtex\n{bibtex}\n```\n"
 
 
-def _settings(result: Result) -> list[str]:
-    """The bundled settings that were simulated."""
-    study, facts = result.manifest["study"], result.manifest["facts"]
-    if "share" not in study:
-        return []
-    if "setting" in varied_keys(result):
-        return [name for name in SETTINGS if name in str(study["sweep"]["vary"]["setting"]).lower()]
-    audited = [name for name in facts.get("settings", ()) if name in SETTINGS]
-    return audited or [study.get("setting", "village")]
-
-
 def _society(result: Result) -> Iterator[str]:
-    study, facts = result.manifest["study"], result.manifest["facts"]
-    if not (settings := _settings(result)):
+    study = result.manifest["study"]
+    if not (settings := settings_of(result)):
         return
     if len(settings) > 1:
         yield f"The societies started from its {listing(settings)} settings."
     else:
         yield f"The society started from its {settings[0]} setting."
-        yield from _rules(study, facts, varied_keys(result), result.manifest["objects"])
+        yield from _rules(result, settings[0])
     if "framing" not in varied_keys(result):
         yield f"Reactions were answers to what people {study['framing']} do."
     yield mixture(result, ())
 
 
-def _rules(
-    study: Mapping[str, Any], facts: Mapping[str, Any], varied: set[str], objects: list[str]
-) -> Iterator[str]:
+def _rules(result: Result, setting: str) -> Iterator[str]:
     """The rules that had one value."""
-    groups = {key.partition(".")[0] for key in varied}
-    if "network" not in groups and "network" in study:
-        network = study["network"]
-        is_own = network["file"] or "the network" in objects
-        people = facts.get("people") or (None if is_own else network["people"])
-        kind = "our own" if is_own else f"a generated {network['kind'].replace('_', '-')} one"
+    manifest, groups = result.manifest, {key.partition(".")[0] for key in varied_keys(result)}
+    keys = dict(flattened(manifest["study"]))
+    keys |= supplied(setting, keys)  # which the manifest of an audit or a sweep leaves out
+    if "network" not in groups:
+        is_own = keys.get("network.file") or "the network" in manifest["objects"]
+        people = manifest["facts"].get("people") or (None if is_own else keys["network.people"])
+        kind = "our own" if is_own else f"a generated {keys['network.kind'].replace('_', '-')} one"
         yield f"The network was {kind}{f', of {people:,} people' if people else ''}."
-    if "gossip" not in groups and "gossip" in study:
-        gossip = study["gossip"]
-        limit = f", for at most {gossip['max_hops']} tellings" if gossip["max_hops"] else ""
+    if "gossip" not in groups:
+        strong, weak, credence, hops = (
+            keys.get(f"gossip.{name}") for name in ("strong", "weak", "credence", "max_hops")
+        )
+        limit = f", and it was passed on at most {hops} times" if hops else ""
         yield (
-            f"A person who gossiped told each close contact with probability {gossip['strong']:g} "
-            f"and each other contact with probability {gossip['weak']:g}, and news kept "
-            f"{100 * gossip['credence']:g}% of its credibility at each telling{limit}."
+            f"A person who gossiped told each close contact with probability {strong} and each "
+            f"other contact with probability {weak}. Each telling multiplied the credence given to "
+            f"the news by {credence}{limit}."
         )
 
 
@@ -161,7 +150,7 @@ def data_sentences(result: Result) -> Iterator[str]:
     manifest, study = result.manifest, result.manifest["study"]
     given = dict(flattened(manifest.get("given", {})))
     observed = []
-    for setting in _settings(result):
+    for setting in settings_of(result):
         own = given | ({"network.file": "given"} if "the network" in manifest["objects"] else {})
         # A key that was set to the setting's value, as in a rerun, still rests on its data.
         usual = supplied(setting, {})

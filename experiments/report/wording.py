@@ -1,6 +1,6 @@
 """Numbers, names and a study's keys as a reader wants them, for pages and the terminal."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping
 from math import floor, inf, isinf, isnan, log10, nan
 from pathlib import PureWindowsPath
 from typing import Any, Literal
@@ -11,6 +11,7 @@ from ...scenarios.errors import listing as listing
 from ...scenarios.settings import description, flattened, section
 from ..results.result import Result
 from ..study.keys import Study
+from ..study.setting import SETTINGS
 from .summary import given_keys
 
 MISSING = "–"
@@ -100,12 +101,6 @@ def _apart_from_one(ratio: float) -> str:
     return f"{ratio:.3f}" if 0.0005 <= abs(ratio - 1) < 0.005 else number(ratio)
 
 
-def some_of(names: Sequence[str], most: int = 6, named: int = 3, rest: str = "others") -> str:
-    """Up to `most` names in full; of more, the first `named` and a count of the `rest`."""
-    count = f"{len(names) - named} {rest}"
-    return listing(names if len(names) <= most else [*names[:named], count])
-
-
 def spoken(name: str) -> str:
     """A key such as `stay_away` as words."""
     return name.replace("_", " ")
@@ -128,6 +123,15 @@ def varied_keys(result: Result) -> set[str]:
     """The keys that a sweep varied or a fit searched."""
     fitted = result.fit["key"] if "fit" in result.tables else ()
     return {*result.manifest["facts"].get("keys", ()), *fitted}
+
+
+def settings_of(result: Result) -> list[str]:
+    """The bundled settings that a result's societies started from."""
+    study, facts = result.manifest["study"], result.manifest["facts"]
+    if "share" not in study:
+        return []
+    named = facts.get("settings") or facts.get("keys", {}).get("setting", "")
+    return [name for name in SETTINGS if name in named] or [study.get("setting", "village")]
 
 
 def key_table(values: Mapping[str, Any]) -> pd.DataFrame:
@@ -188,7 +192,7 @@ def context(result: Result, varied: Collection[str]) -> str:
     baseline = facts.get("baseline") or study["baseline"] or "human"
     if baseline == "human":
         baseline = f"how {facts.get('raters', 'the surveyed raters')} expect people to react"
-    settings = list(facts.get("settings") or [study["setting"]])
+    settings = settings_of(result)
     sentences = {
         "baseline": f"The baseline is {baseline}.",
         "framing": f"Each mind says what people {study['framing']} do.",

@@ -6,6 +6,7 @@ With `--basetemp FOLDER` the pages stay there, to look at.
 import re
 from itertools import combinations
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -102,6 +103,10 @@ EDGES = {
     "compare_sixty": lambda _: compare(minds=crowd(60), **SMALL),
     "compare_odd": lambda _: compare(minds=odd_minds(), framing="should", **SMALL),
     "compare_silent": lambda _: compare(**silent_baseline(), **SMALL),
+    "sweep_settings": lambda _: sweep(
+        minds="gpt-5.2", vary={"setting": "village,workplace"}, replicates=1, **SMALL
+    ),
+    "audit_own": lambda _: audit(minds="gpt-5.2", incidents=60, network=nx.karate_club_graph()),
     "audit_odd": lambda _: audit(minds=[*odd_minds(), "gpt-5.2"], **SMALL),
     "sweep_map": lambda _: sweep(minds="gpt-5.2", vary=GRID, replicates=1, share=0.3, **SMALL),
     "sweep_sixty": lambda _: sweep(
