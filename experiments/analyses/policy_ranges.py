@@ -169,7 +169,7 @@ class Switching:
     rivals: list[str]
     """Those that it clearly beats at the study's own values, the closest first."""
 
-    def __call__(self, probe: tuple[Parameter, Any], threads: int) -> tuple[Any, ...] | None:
+    def __call__(self, probe: tuple[Parameter, Any], threads: int) -> tuple[Any, ...]:
         (parameter, end), own, real = probe, self.own, self.own.minds[0]
 
         def at(value: float) -> Societies:
@@ -182,7 +182,7 @@ class Switching:
         try:
             far = at(end)
         except InputError:  # no society has this end with the other values
-            return None
+            return ()
         moved = [n for n, parts in far.plan.policies.items() if parts != own.plan.policies[n]]
         rivals = self.rivals[:MOST_RIVALS]
         if parameter.key.startswith("policy.") and self.leader not in moved:
@@ -191,7 +191,7 @@ class Switching:
             if rivals:
                 rivals = [*np.compress(leads(far, rivals, range(count)).mean(axis=0) < 0, rivals)]
         if not rivals:
-            return None
+            return ()
         # A rival with less of a lead to make up is the first to draw level.
         near, away = (leads(each, rivals, PICKING).mean(axis=0) for each in (own, far))
         rival = [str(rivals[np.argmin(np.maximum(near, 0) / (np.maximum(near, 0) - away))])]
@@ -199,7 +199,7 @@ class Switching:
         values = [end if value is None else value for value in tried]
         found = verdicts.break_even(values, np.hstack([*tried.values()]))
         if np.isnan(found.value):
-            return None
+            return ()
         middle = round(found.value) if isinstance(end, int) else found.value
         if middle not in values:  # the lead need not fall in a straight line
             with suppress(InputError):

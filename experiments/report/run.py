@@ -13,7 +13,7 @@ from . import society
 from .page import Page
 from .society import PUNISHMENT, baseline_name, conditions, interval, outcome_value
 from .summary import STUDY, Step, Summary
-from .wording import MISSING, number, percent, spoken
+from .wording import MISSING, least_to_most, number, percent, spoken
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -25,7 +25,7 @@ TIMELINES = {
     "harshness": "Learned harshness",
 }
 POOLED_GENDERS = " The ratings pool both genders, so the simulated people treat them alike."
-MOST_LINES, MOST_ATTRIBUTES, MINDS_PER_TABLE = 3, 8, 4
+MOST_ATTRIBUTES, MINDS_PER_TABLE = 8, 4
 
 
 def _rows(result: Result, outcome: str) -> dict[str, Any]:
@@ -49,16 +49,21 @@ def _answer(result: Result) -> list[str]:
     others = [name for name in others if name not in facts["absent"]]
     known = [name for name in others if pd.notna(escaped[name].mean)]
     known.sort(key=lambda name: -abs(escaped[name].mean - escaped[real].mean))
-    lines = []
-    for name in known[:MOST_LINES]:
-        row = sanctions[name]
-        count = f"{interval(row, 'ratio')} times as many sanctions"
+    lines = [f"Among {them}, {usual} of violations go unpunished."]
+    if known:
+        name, *rest = known
+        row, share = sanctions[name], _share(escaped[name].mean)
+        count = f"{interval(row, 'ratio')} times as many sanctions as {them} do"
         if not 0 < row.ratio < np.inf:
             count = f"{number(row.mean)} sanctions {RATE}, against {number(sanctions[real].mean)}"
-        beside = "" if lines else f", against {usual} among {them}"
-        share = _share(escaped[name].mean)
-        lines.append(f"Under {name}, {share} of violations go unpunished{beside}, with {count}.")
-    lines = [*(lines or [f"Among {them}, {usual} of violations go unpunished."]), PUNISHMENT]
+        lines = [
+            f"Under {name}, {share} of violations go unpunished, against {usual} among {them}.",
+            f"It gives {count}.",
+        ]
+        if shares := least_to_most((escaped[other].mean for other in rest), _share):
+            whom = rest[0] if len(rest) == 1 else f"the other {len(rest)} models"
+            lines.append(f"Under {whom}, {shares} go unpunished.")
+    lines.append(PUNISHMENT)
     if facts["absent"]:
         lines.append("At this share nobody has a model's mind, so no difference could show.")
     if facts["policies"] != [NO_POLICY]:
@@ -79,7 +84,8 @@ def summary(result: Result) -> Summary:
         shifts = _rows(result, "harshness").values()
         table["harshness learned (log odds)"] = [interval(row, "difference") for row in shifts]
     named = result.manifest["study"]["minds"]
-    minds = ["--minds", ",".join(named)] * bool(named)
+    is_named = "minds" in result.manifest["given"] and not result.manifest["objects"]
+    minds = ["--minds", ",".join(named)] * is_named
     steps = [Step("To choose a policy", "policies", STUDY, *minds)]
     if facts["replicates"] == 1:
         purpose = "One society may differ by chance. For intervals"

@@ -120,9 +120,14 @@ def test_a_mind_that_is_blind_to_a_harm_picks_worse_throughout():
     assert answer(result).startswith("Recommended: no policy.")
 
 
-@pytest.mark.parametrize("keys", [{"share": 0}, {"society.violation_rate": 0}, {"steps": 1}])
+@pytest.mark.parametrize(
+    "keys", [{"share": 0}, {"society.violation_rate": 0}, {"society.violation_rate": 0.0002}]
+)
 def test_runs_that_could_not_show_a_worse_pick_do_not_clear_a_model(keys):
-    result = policies(**STUDY | {"choice.points": 1} | keys, minds="llama-4-scout")
+    result = policies(
+        **STUDY | {"choice.points": 1, "steps": 5, "society.mechanisms": ()} | keys,
+        minds="llama-4-scout",
+    )
     assert not {"same choice", "no worse"} & set(result.picks["verdict"])
     assert "could not show whether llama-4-scout would pick a worse policy" in answer(result)
 

@@ -102,7 +102,8 @@ def test_a_pickled_plan_on_one_worker_gives_the_same_societies(result):
 
 
 def test_the_report_comes_back_from_the_folder_alone(result, tmp_path):
-    page = (result.save(tmp_path / "policies") / "report.html").read_text()
+    result.save(tmp_path / "policies")
+    page = result._page().html()
     assert load_result(tmp_path / "policies")._page().html() == page
     figures = {file.stem for file in (tmp_path / "policies/figures").iterdir()}
     assert figures == {"choice", "timeline"}

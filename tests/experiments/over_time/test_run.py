@@ -92,7 +92,8 @@ def test_neither_workers_nor_the_log_nor_further_replicates_change_a_society(res
 
 
 def test_the_report_and_the_result_come_back_from_the_folder_alone(result, tmp_path):
-    page = (result.save(tmp_path / "run") / "report.html").read_text()
+    result.save(tmp_path / "run")
+    page = result._page().html()
     saved = load_result(tmp_path / "run")
     assert saved._page().html() == page
     assert "pooled" in page

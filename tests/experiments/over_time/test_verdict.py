@@ -1,9 +1,12 @@
 """Each verdict on small tables: a planted effect that must earn it, and a placebo that must not."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
 
+from normcascade.experiments.analyses.policy_ranges import Switching
 from normcascade.experiments.analyses.policy_verdicts import (
     Costs,
     break_even,
@@ -18,6 +21,7 @@ from normcascade.experiments.analyses.policy_verdicts import (
     weight_break_evens,
 )
 from normcascade.experiments.stats.jackknife import Sample, estimate_mean
+from normcascade.experiments.study.setting import Parameter
 
 POLICIES = ["none", "a", "b", "c"]
 PEOPLE, LIKES_B = [100, 80, 90, 120], [100, 90, 80, 120]
@@ -150,7 +154,9 @@ def test_an_effect_is_reversed_only_if_it_is_clear_and_beyond_the_control():
     assert reversed_effects(table(model=backwards), "model", "control") == ["a", "c"]
     partly = table(model=backwards, control=[100, 105, 90, 120])
     assert reversed_effects(partly, "model", "control") == ["c"]
-    assert reversed_effects(table(model=backwards, noise=40), "model") == []
+    unsure = table(model=backwards)
+    unsure.sample.values[:, 1, 1] += np.tile(wobble(40), 2)
+    assert reversed_effects(unsure, "model") == ["c"]
 
 
 def test_a_sign_flips_only_if_both_effects_are_clear():
@@ -225,6 +231,36 @@ def test_the_break_even_of_a_weight_is_exact():
     neglect = np.add.outer(wobble(0.01), [4.0, 1, 4])
     harm = np.add.outer(wobble(0.01), [-1.0, 1, -4]) + np.outer(wobble(1), [0, 0, 1]) + [0, 0, 0.1]
     parts = {"neglect": Sample(neglect), "harm": Sample(harm)}
+    parts["noise"] = Sample(np.outer(wobble(2) - 0.5, [1, 1, 1]))
     found = weight_break_evens(Sample(neglect + harm), parts)
     found = {(part, rival): multiple.value for part, rival, multiple in found}
     assert found == pytest.approx({("neglect", 0): 0.25, ("harm", 0): 4})
+
+
+class Planted:
+    """Stands in for societies. The rival costs `leads[society]` more than the leader."""
+
+    minds = ("human",)
+    plan = SimpleNamespace(study=SimpleNamespace(setting=""), policies={})
+
+    def __init__(self, leads):
+        self.costs = np.column_stack([np.zeros(14), leads + 0.01 * (-1) ** np.arange(14)])
+
+    def run(self, mind, policies, societies):
+        return self.costs[societies]
+
+
+def switching(lead_at):
+    ranges = SimpleNamespace(societies=lambda _, __, point: Planted(lead_at(point["key"])))
+    search = Switching(ranges, Planted(lead_at(1.0)), "leader", ["rival"])
+    return search((Parameter("key", 1.0, 0.45, 2.0), 0.0), 1)
+
+
+def test_a_break_even_follows_a_lead_that_is_not_straight():
+    *_, found, _, _, is_plausible = switching(lambda value: np.sqrt(value) - 0.6)
+    assert 0.36 < found < 0.47 and is_plausible == (found >= 0.45)  # a straight line gives 0.6
+    assert not switching(lambda value: value - 0.2)[-1]
+
+
+def test_a_lead_that_is_lost_only_where_it_was_sought_gives_no_break_even():
+    assert switching(lambda value: np.where(np.arange(14) < 6, value - 0.5, 0.5)) == ()
