@@ -61,7 +61,9 @@ def reply(request: dict[str, Any], mind: str) -> Response:
         chances = rates(mind)[ties.index(True)]
         found["action"] = str(rng.choice(list(Action), p=chances / chances.sum()))
     for field in found.keys() & {"message", "reason"}:
-        found[field] = f"I saw what they did there, and it was not fair to us. {rng.integers(1e9)}"
+        found[field] = (
+            f"I saw what they did there, and it was not fair to us. {rng.integers(10**9)}"
+        )
     response = says(found)
     response.body["usage"] = {
         "prompt_tokens": sum(count_tokens(message["content"]) for message in request["messages"]),

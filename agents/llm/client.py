@@ -188,8 +188,8 @@ class Client:
         """What a reader must know of how the model was asked."""
         elicit, function = self.settings.elicit, self.function
         notes = {
-            "Its chances are the shares of people that it stated.": elicit == "stated",
-            "Its chances are its log probabilities.": elicit == "logprobs",
+            "The chances are shares of people that the model stated.": elicit == "stated",
+            "The chances are the model's log probabilities.": elicit == "logprobs",
             f"An interrupted run of {self.name} was resumed, with {self.usage.reused:,} of its "
             "answers.": function and function.resumes and self.usage.reused,
         }

@@ -87,8 +87,7 @@ def _rate_cells(rates: pd.DataFrame) -> pd.DataFrame:
         cell = percent(row["rate"])
         if row["rate_low"] < row["rate_high"]:
             cell += f" ({100 * row['rate_low']:.0f} to {100 * row['rate_high']:.0f})"
-        label = f"{row['framing']}, says {_group(row)}".replace("says people", "say people")
-        label = label if row["by"] == "all" else f"{row['framing']}, {_group(row)}"
+        label = f"{_group(row)}, on what they {row['framing']} do"
         rows.setdefault(label, {"answers": label})[PEOPLE[row["tie"]]] = cell
     return pd.DataFrame(rows.values())
 

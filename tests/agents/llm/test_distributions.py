@@ -144,7 +144,7 @@ def test_stated_shares_are_chances_or_a_gap(server, llm, shares, chances):
     server.respond = says({"action": shares})
     mind = live_mind(MODEL, SCENARIOS, llm(elicit="stated"))
     assert mind.decide(WITNESS) == (chances and pytest.approx(chances, abs=1e-5))
-    assert "shares of people that it stated" in mind.caveat
+    assert "shares of people that the model stated" in mind.caveat
 
 
 @pytest.mark.parametrize("elicit", ["stated", "logprobs"])
