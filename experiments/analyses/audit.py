@@ -293,7 +293,7 @@ def run_audit(plan: AuditPlan, workers: int | None = None, scheduler: str | None
         causes[setting] = formula.causes(rows).assign(setting=setting)
         assumptions += [{"setting": setting, **vars(own)} for own in assumed.values()]
     ranges = free.figures(run(free.simulate, design, label="Trying other assumptions"))
-    figures, ranges = _judged(figures, ranges[ranges["mind"] != baseline])
+    figures, ranges = _judged(figures, ranges[ranges["mind"] != baseline], societies.names)
 
     notes = [*next(iter(societies.networks.values())).notes, *minds.notes()]
     notes += [note for one in ran for note in one.notes]
@@ -355,7 +355,9 @@ def _design(
     return [*runs.values(), *[Run(setting, {}, list(live), doubles=True)] * bool(live)]
 
 
-def _judged(figures: pd.DataFrame, ranges: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _judged(
+    figures: pd.DataFrame, ranges: pd.DataFrame, names: Sequence[str]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
     """audit.csv and ranges.csv. A run without changes is a live mind's surrogate, which speaks
     only where it earns the mind's own verdict."""
     keys = ["mind", "setting", "outcome"]
@@ -365,9 +367,8 @@ def _judged(figures: pd.DataFrame, ranges: pd.DataFrame) -> tuple[pd.DataFrame, 
     figures = figures.assign(overturned_by=overturned_by(figures, ranges))
     figures["runaway"] = figures["runaway"].eq(True) | (control.get("runaway", differs) & ~differs)
     figures.loc[differs & (figures["verdict"] != "unclear"), "overturned_by"] = NOT_TESTED
-    order = {name: place for place, name in enumerate(figures["mind"].unique())}
     figures, ranges = (
-        table.sort_values("mind", key=lambda names: names.map(order), kind="stable")
+        table.sort_values("mind", key=lambda minds: minds.map(names.index), kind="stable")
         .astype(dict.fromkeys(FIGURES[:-1], float))
         .reset_index(drop=True)
         for table in (figures, ranges)

@@ -90,7 +90,8 @@ def _judged(row: Any) -> str:
 def summary(result: Result) -> Summary:
     audit = Audit(result)
     leading, them = audit.leading, audit.them
-    answer = [_verdicts(audit, mind) for mind in leading[:MOST_LINES]]
+    answer = [_overall(audit)] * (len(leading) > 2)
+    answer += [_verdicts(audit, mind) for mind in leading[:MOST_LINES]]
     answer += [f"The table has {len(leading) - MOST_LINES} more."] * (len(leading) > MOST_LINES)
     answer += filter(None, _details(audit, leading[0]) if len(leading) == 1 else [_tally(audit)])
     answer += own_model.sentences(result)
@@ -117,6 +118,20 @@ def summary(result: Result) -> Summary:
         "were any, and at the ends of the assumptions' ranges that a mean-field formula found "
         f"least favourable to it. {' '.join(own_model.methods(result))}".strip(),
     )
+
+
+def _overall(audit: Audit) -> str:
+    rows = [row for row in _clear(audit, audit.leading) if row.verdict != "same"]
+    count, talk = len({row.mind for row in rows}), []
+    for row in (row for row in rows if row.verdict == "more"):
+        direct, excess = (
+            own.mean * (1 - 1 / own.ratio) if own.ratio else -np.inf
+            for own in (audit.rows[row.mind, row.setting, "direct_sanctions"], row)
+        )
+        talk.append(direct < excess / 2)
+    differ = f"differ{'s' * (count < 2)} clearly from {audit.them}"
+    gossip = "; any excess is mostly gossip" * (bool(talk) and all(talk))
+    return f"Of {len(audit.leading)} models, {count or 'none'} {differ}{gossip}."
 
 
 def _verdicts(audit: Audit, mind: str) -> str:
@@ -165,8 +180,8 @@ def _tally(audit: Audit) -> str:
         "under other assumptions": sum("." in own for own in causes),
     }
     falls = [f"{count} {words}" for words, count in counts.items() if count]
-    held = f"Of {len(causes)} clear verdicts, {causes.count('')} survived every test"
-    return f"{held}. Others fall: {listing(falls)}." if falls else f"{held}."
+    held = f"Of {len(causes)} clear verdicts, {causes.count('') or 'none'} survived every test"
+    return f"{held}; others fall: {listing(falls)}." if falls else f"{held}."
 
 
 def _details(audit: Audit, mind: str) -> Iterator[str]:
@@ -180,7 +195,7 @@ def _details(audit: Audit, mind: str) -> Iterator[str]:
         )
     by_cause: dict[str, list[Any]] = {}
     for row in rows:
-        by_cause.setdefault(listing(_overturning(audit, row, most=1)), []).append(row)
+        by_cause.setdefault(", or by ".join(_overturning(audit, row, most=1)), []).append(row)
     for cause, own in by_cause.items():
         fate = f"is overturned by {cause}" if cause else "survived every test"
         yield f"The verdict {audit.where(own)} {fate}.".replace(
@@ -192,7 +207,7 @@ def _overturning(audit: Audit, row: Any, most: int = 9) -> list[str]:
     """A row's `overturned_by` in words, with at most so many assumptions."""
     words = dict(audit.result.assumptions[["key", "words"]].to_numpy())
     fixed = {
-        BY_HARM: "weighting by harm",
+        BY_HARM: "weighting sanctions by harm",
         f"framing={audit.other}": f"asking what people {audit.other} do",
         NOT_TESTED: NOT_TESTED,
     }
@@ -231,7 +246,7 @@ def build(result: Result) -> Page:
     audit = Audit(result)
     page = Page(result, summary(result), varied=["setting"] * (len(audit.settings) > 1))
     running = (
-        "A hollow mark runs away: some cascades take off and reach much of the society, so the "
+        "At a hollow mark some cascades run away and reach much of the society, so that the "
         "ratio depends on its size."
     )
     page.figure(
