@@ -72,7 +72,8 @@ def estimate_ratios(
 ) -> pd.DataFrame:
     """The table of `PairedRuns.ratios`, on one network or over replicates as (seed, network).
 
-    With `runaway`, which needs one generated network, it gains that column.
+    With `runaway`, which needs one generated network and the measure `sanctions`, it gains that
+    column.
     """
     means, shown, runs = [], [], None
     for seed, network in [(study.seed, networks)] if isinstance(networks, Network) else networks:
@@ -326,6 +327,8 @@ class PairedRuns:
                 move = estimate(quotient(own, usual[:, None]), 0, units=self.bootstrap.units)
                 moved = (move.value > RUNAWAY) & (move.low > 1)
                 moved |= (move.value < 1 / RUNAWAY) & (move.high < 1)
+                # A rare action can move by chance, so it counts only where all sanctions move.
+                moved &= moved[:, [list(measures).index("sanctions")]]
                 found[name] = np.stack([moved[0], moved.all(axis=0)])
         return np.hstack(list(found.values()))
 

@@ -169,7 +169,7 @@ def _draw_cascade(axes: Axes, events: pd.DataFrame, ties: pd.DataFrame, at: Posi
     for violator in events["violator"].unique():
         axes.scatter(*at[violator], s=160, marker="*", color=GREEN, edgecolor=INK, zorder=4)
     axes.margins(0.1)
-    axes.set_aspect("equal")
+    axes.set_aspect("equal", adjustable="datalim")
     axes.set(xticks=[], yticks=[], frame_on=False)
 
 

@@ -134,7 +134,7 @@ def test_amplification_grows_from_one_with_the_share_and_is_greater_at_hubs():
 def test_a_lenient_mind_is_reported_as_dampening():
     result = compare(minds=[Lenient(), "gemma-3-12b"], **SMALL)
     assert sanctions(result).loc["Lenient", "ratio_high"] < 0.25
-    assert "Lenient gives 0." in summary_of(result).answer[0]
+    assert "Lenient gives 0." in summary_of(result).answer[1]
     assert set(result.events["mind"]) == {"Lenient"}
 
 
