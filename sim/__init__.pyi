@@ -12,4 +12,5 @@ from .settings import Gossip as Gossip
 from .settings import Witnesses as Witnesses
 from .society.history import Outcome as Outcome
 from .society.settings import SocietySettings as SocietySettings
+from .society.submodel import Mechanism as Mechanism
 from .society.submodel import Policy as Policy

@@ -1,24 +1,25 @@
 """Compilation with a disk cache that cannot go stale, and the calling of hooks."""
 
+import atexit
 import hashlib
-import inspect
 import os
 import pickle
-import zlib
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache
+from math import inf
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
+from zlib import crc32
 
 import numba
 from numba import types
 from numba.core import cgutils, config
-from numba.core.caching import IndexDataCacheFile
-from numba.core.serialize import dumps
 from numba.core.typing.templates import signature
 from numba.extending import intrinsic, register_jitable
 
 from ..scenarios.cache import cache_folder
+from ..scenarios.errors import InputError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -28,51 +29,62 @@ OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrap
 
 
 @cache
-def _fingerprint(folder: Path) -> str:
+def _fingerprint() -> str:
     """Numba notices edits to a function's own file only. This covers all that it can call."""
-    files = {SIM.parent / "scenarios" / "vocabulary.py", *SIM.rglob("*.py"), *folder.glob("*.py")}
+    files = {SIM.parent / "scenarios" / "vocabulary.py", *SIM.rglob("*.py")}
     return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(files))).hexdigest()[:16]
 
 
-class _CheckedFile(IndexDataCacheFile):
-    """zlib's checksum keeps damaged machine code from running."""
+@cache
+def _sound(folder: Path) -> bool:
+    """Whether the folder can hold compiled code. A read-only home costs a compilation each run."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError:
+        return False
+    _discard_damaged(folder)
+    atexit.register(_discard_damaged, folder)  # which notes the checksums of new files
+    return True
 
-    def save(self, key: Any, data: Any) -> None:
-        super().save(key, zlib.compress(dumps((key, data)), 1))
 
-    def load(self, key: Any) -> Any:
-        try:
-            packed = super().load(key)
-            own_key, data = pickle.loads(zlib.decompress(packed)) if packed else (None, None)
-        except Exception:  # damaged bytes can make pickle raise anything
-            self.flush()
-            return None
-        return data if own_key == key else None
+def _discard_damaged(folder: Path) -> None:
+    """Numba would fail on a file that was cut short, and run machine code that has changed."""
+    for file in folder.rglob("*.nb[ic]"):
+        with suppress(OSError):
+            data, note = file.read_bytes(), file.with_suffix(".crc")
+            if file.suffix == ".nbc" and not note.exists():
+                note.write_text(str(crc32(data)))
+            changed = file.suffix == ".nbc" and note.read_text() != str(crc32(data))
+            if changed or not data.endswith(pickle.STOP):
+                file.unlink()
+                note.unlink()
+
+
+def code_folder(module: str) -> Path:
+    """Where the compiled code of a module is kept."""
+    root = Path(os.environ.get("NUMBA_CACHE_DIR") or cache_folder() / "kernel")
+    return root / _fingerprint() / module.removeprefix("normcascade.sim.")
 
 
 def compiled(function: Function) -> Function:
     """For Python to call. It compiles on first use, frees the GIL, and may not allocate arrays."""
-    root = Path(os.environ.get("NUMBA_CACHE_DIR") or cache_folder() / "kernel")
-    folder = root / _fingerprint(Path(inspect.getfile(function)).parent)
-    dispatcher: Any = numba.njit(nogil=True, **OPTIONS)(function)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError:
-        return dispatcher  # a read-only home costs a compilation each run, and nothing else
-    settings = cast(Any, config)
+    folder, settings = code_folder(function.__module__), cast(Any, config)
     usual, settings.CACHE_DIR = settings.CACHE_DIR, str(folder)
-    dispatcher.enable_caching()
-    settings.CACHE_DIR = usual
-    stored = dispatcher._cache
-    stored._cache_file.__class__ = _CheckedFile
-    # Numba would first load all that it needs to compile, which stored code does not use.
-    stored.load_overload = stored._load_overload
-    return dispatcher
+    try:
+        return cast(Function, numba.njit(nogil=True, cache=_sound(folder), **OPTIONS)(function))
+    finally:
+        settings.CACHE_DIR = usual
 
 
-def inlined(function: Function) -> Function:
-    """For compiled code to call, and to absorb. To Python it stays a plain function."""
-    return cast(Function, register_jitable(forceinline=True, **OPTIONS)(function))
+@cache
+def _registered(function: Callable[..., Any], checked: bool) -> Any:
+    return register_jitable(forceinline=True, boundscheck=checked, **OPTIONS)(function)
+
+
+def inlined(function: Function, checked: bool = False) -> Function:
+    """For compiled code to call, and to absorb. To Python it stays a plain function. If it is
+    `checked`, an index that is out of bounds raises an error."""
+    return _registered(function, checked)
 
 
 def spliced(function: Function) -> Function:
@@ -80,9 +92,17 @@ def spliced(function: Function) -> Function:
     return cast(Function, numba.njit(inline="always", **OPTIONS)(function))
 
 
-def in_turn(calls: Sequence[tuple[str, Callable[..., Any], bool]]) -> Callable[..., float]:
-    """A function `call(parameters, *arguments)` for compiled code. For each (name, function,
-    always) it does this, and it returns the product of what the functions return:
+class Call(NamedTuple):
+    name: str
+    function: Callable[..., Any]
+    always: bool
+    complaint: str = ""
+    """If given, the error to raise unless the function returns a finite number from 0 up."""
+
+
+def in_turn(calls: Sequence[Call]) -> Callable[..., float]:
+    """A function `call(parameters, *arguments)` for compiled code, as flat machine code. For each
+    of `calls` it does this, and it returns the product of what the functions return:
 
         own = getattr(parameters, name)
         if always or own.on:
@@ -91,8 +111,8 @@ def in_turn(calls: Sequence[tuple[str, Callable[..., Any], bool]]) -> Callable[.
 
     def typed(typing: Any, *kinds: Any) -> Any:
         resolved = []
-        for name, function, _ in calls:
-            callee, own = typing.resolve_value_type(function), kinds[0].typeof(name)
+        for call in calls:
+            callee, own = typing.resolve_value_type(call.function), kinds[0].typeof(call.name)
             resolved.append((callee, callee.get_call_type(typing, (own, *kinds[1:]), {})))
 
         def emit(context: Any, code: Any, _: Any, packed: Any) -> Any:
@@ -101,19 +121,27 @@ def in_turn(calls: Sequence[tuple[str, Callable[..., Any], bool]]) -> Callable[.
 
             parameters, *arguments = cgutils.unpack_tuple(code, packed[0])
             product = cgutils.alloca_once_value(code, context.get_constant(types.float64, 1))
-            for (name, _, always), (callee, shape) in zip(calls, resolved, strict=True):
-                own = field(kinds[0], parameters, name)
-                with code.if_then(cgutils.true_bit if always else field(shape.args[0], own, "on")):
+            for call, (callee, shape) in zip(calls, resolved, strict=True):
+                own = field(kinds[0], parameters, call.name)
+                is_on = cgutils.true_bit if call.always else field(shape.args[0], own, "on")
+                with code.if_then(is_on):
                     value = context.get_function(callee, shape)(code, [own, *arguments])
                     if shape.return_type != types.none:
                         factor = context.cast(code, value, shape.return_type, types.float64)
+                        if call.complaint:
+                            _raise_unless_factor(context, code, factor, call.complaint)
                         code.store(code.fmul(code.load(product), factor), product)
             return code.load(product)
 
         return signature(types.float64, types.StarArgTuple.from_types(kinds)), emit
 
-    call: Any = intrinsic(typed)
-    return call
+    return cast(Any, intrinsic(typed))
+
+
+def _raise_unless_factor(context: Any, code: Any, value: Any, complaint: str) -> None:
+    negative = code.fcmp_unordered("<", value, value.type(0))
+    with code.if_then(code.or_(negative, code.fcmp_ordered("==", value, value.type(inf)))):
+        context.call_conv.return_user_exc(code, InputError, (complaint,))
 
 
 def _type_copy(typing: Any, record: Any) -> Any:

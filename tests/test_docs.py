@@ -13,7 +13,7 @@ from nbclient import NotebookClient
 
 from normcascade.experiments import load_study
 from normcascade.experiments.study.template import key_groups
-from normcascade.sim.society.submodel import Mechanism, PolicySettings
+from normcascade.sim.society.submodel import Mechanism, Policy
 
 from .command_line import status
 
@@ -62,7 +62,7 @@ def test_the_key_reference_is_current():
     page = ROOT / "docs" / "keys.md"
     written = page.read_text(encoding="utf-8")
     lines = [written[: written.index("\n## ")].rstrip()]
-    shared = {"Every mechanism": Mechanism, "Every policy": PolicySettings}
+    shared = {"Every mechanism": Mechanism, "Every policy": Policy}
     groups = [next(key_groups(kind(), "NAME")) for kind in shared.values()]
     common = {key for group in groups for key in group.keys}
     sections = [(group.name or "Top level", group) for group in key_groups()]

@@ -21,9 +21,9 @@ from ...sim.networks.settings import NetworkSettings
 from ...sim.society.events import Sink
 from ...sim.society.history import Outcome, own_outcomes
 from ...sim.society.policies import CONTROL, NO_POLICY, POLICIES
-from ...sim.society.policy_parts import Part, judge_names, policy_parts
+from ...sim.society.policy_parts import judge_names, policy_parts
 from ...sim.society.simulation import Simulation
-from ...sim.society.submodel import Policy
+from ...sim.society.submodel import Policy, is_outside
 from ...sim.society.weights import COSTS, UNKNOWN_SEVERITY, severities
 from ..design.cache import minds_content, network_content, study_identity
 from ..study.file import load_study
@@ -43,7 +43,7 @@ DEFAULT_REPLICATES = {"run": 1, "policies": 10}
 MODERATOR = "ai_moderator"
 MOST_GROUPS = 20
 
-Policies = dict[str, tuple[Part, ...]]
+Policies = dict[str, tuple[Policy, ...]]
 NetworkOf = Callable[[int], Network]
 """From a seed."""
 
@@ -87,9 +87,13 @@ class Plan:
         count = min(self.replicates, MOST_GROUPS, len(own), len(rated))
         return count if count > 1 and not self.must_ask else 0
 
+    @property
+    def parts(self) -> list[Policy]:
+        return [part for parts in self.policies.values() for part in parts]
+
     def start(self, world: World, policy: str, replicate: int, events: Sink | None) -> Simulation:
         study, minds = self.study, self.study_minds
-        others = minds.registry, self.judges, minds.baseline, events
+        others = minds.registry, self.judges, minds.baseline, events, self.parts
         return Simulation(world, study, study.seed, replicate, self.policies[policy], *others)
 
     def under(self, study: Study) -> "Plan":
@@ -97,6 +101,8 @@ class Plan:
         before, after = self.study.policy, study.policy
         swapped = {id(getattr(before, name)): getattr(after, name) for name in POLICIES}
         swapped |= {id(own): after.own[name] for name, own in before.own.items()}
+        outside = (part for part in self.parts if is_outside(type(part)))
+        swapped |= {id(part): policy_parts(part, study)[0] for part in outside}
         policies = {
             label: tuple(swapped.get(id(part), part) for part in parts)
             for label, parts in self.policies.items()
@@ -150,7 +156,7 @@ def choose_policies(command: str, study: Study, own: dict[str, Policy] | None = 
         parts = policy_parts((own or {}).get(name, name), study)
         label = "+".join(_short(member.strip(), study) for member in name.split("+"))
         label = label if parts else NO_POLICY
-        if label in chosen and any(isinstance(part, Policy) for part in parts):
+        if label in chosen and any(is_outside(type(part)) for part in parts):
             raise InputError(f"Two policies are called {label!r}. Rename one of them.")
         chosen[label] = parts
     if command == "policies" and len(chosen) == 1:

@@ -18,7 +18,7 @@ from ...scenarios.vocabulary import RECORDED_MODELS
 from ...sim.networks.settings import COMMON_KEYS, FAMILY_KEYS, Kind, NetworkSettings
 from ...sim.society.mechanisms import MECHANISMS
 from ...sim.society.policies import POLICIES
-from ...sim.society.settings import SocietySettings
+from ...sim.society.settings import KNOWN, SocietySettings
 from ..analyses.society_plan import Experiment
 from ..report.wording import spoken
 from ..study.file import load_study, nested, parse_value, study_toml
@@ -99,7 +99,9 @@ class Controls:
                 with suppress(ValueError):
                     known |= {key: float(text)} if 0 <= float(text) <= 1 else {}
             elif key == MECHANISMS_KEY:
-                known[key] = ",".join(name for name in MECHANISMS if name in text.split(","))
+                known[key] = ",".join(
+                    n for n in (*MECHANISMS, *control.own) if n in text.split(",")
+                )
             elif control.options is None or text in control.options:
                 known[key] = text
         return known
@@ -152,7 +154,10 @@ class Controls:
                 for injection in (opening, *self._injections)
             ]
         if MECHANISMS_KEY in keys:
-            keys |= _switches(study.society, keys[MECHANISMS_KEY])
+            ticked = keys[MECHANISMS_KEY]
+            own = [name for name in study.society.mechanisms if name not in KNOWN]
+            keys |= _switches(study.society, ticked)
+            keys[MECHANISMS_KEY] = [*(name for name in ticked if name in KNOWN), *own]
         if KIND in keys:
             if study.network.file:
                 keys.setdefault(PEOPLE, SMALL_SOCIETY)
@@ -215,7 +220,8 @@ def _in_setting(study: Study, setting: str) -> Study:
 def _switches(society: SocietySettings, names: list[str]) -> dict[str, bool | None]:
     """Let the menu decide. A mechanism that the study tunes keeps its values, switched off."""
     tuned = (name for name in MECHANISMS if getattr(society, name).model_fields_set)
-    return {f"society.{name}.on": None if name in names else False for name in tuned}
+    switched = (*tuned, *(society.model_extra or ()))
+    return {f"society.{name}.on": None if name in names else False for name in switched}
 
 
 def _as_kind(network: NetworkSettings, kind: Kind) -> NetworkSettings:

@@ -35,6 +35,8 @@ class Control:
     value: str | float
     options: Mapping[str, Any] | None = None
     """What the menu shows, and the value that each entry stands for."""
+    own: tuple[str, ...] = ()
+    """The user's own mechanisms, each of which gets a box."""
 
 
 Groups = dict[str, dict[str, Control]]
@@ -65,7 +67,11 @@ def control_groups(
             PEOPLE: Control("People", str(SMALL_SOCIETY if file else study.network.people)),
             "seed": Control("Seed", str(study.seed)),
             POLICY: _menu("Policy", policy, policies),
-            MECHANISMS_KEY: Control("Mechanisms", ",".join(study.society.active)),
+            MECHANISMS_KEY: Control(
+                "Mechanisms",
+                ",".join(study.society.active),
+                own=tuple(study.society.model_extra or ()),
+            ),
         },
         "Chance to": {
             **slider("gossip.credence", "Believe hearsay"),
@@ -110,7 +116,7 @@ def _incident_controls(
 
 
 @cache
-def mechanism_ticks() -> list[dict[str, Any]]:
+def mechanism_ticks(own: tuple[str, ...] = ()) -> list[dict[str, Any]]:
     """A box for each set and each mechanism: what ticking it turns on, and what off."""
     return [
         {
@@ -118,7 +124,7 @@ def mechanism_ticks() -> list[dict[str, Any]]:
             "help": meaning(f"society.{name}"),
             "isSet": name in MECHANISM_SETS,
             "on": (on := SocietySettings(mechanisms=(name,)).active),
-            "off": [] if on else list(MECHANISMS),
+            "off": [] if on else [*MECHANISMS, *own],
         }
         for name in (*MECHANISM_SETS, *MECHANISMS)
-    ]
+    ] + [{"text": name, "help": "", "isSet": False, "on": [name], "off": []} for name in own]

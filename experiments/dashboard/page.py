@@ -78,7 +78,7 @@ def _control_state(controls: Controls, changes: Changes, key: str, control: Cont
     state = {"key": key, "label": control.label, "value": control.value, "help": meaning(key)}
     options = control.options or {}
     if key == MECHANISMS_KEY:
-        state["ticks"] = mechanism_ticks()
+        state["ticks"] = mechanism_ticks(control.own)
     elif key == POLICY:
         state["note"] = meaning(f"policy.{options[changes.get(key, control.value)]}")
     return state | {"options": list(options), "applies": controls.applies(key, changes)}

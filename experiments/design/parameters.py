@@ -9,6 +9,9 @@ from pydantic.fields import FieldInfo
 
 from ...scenarios.vocabulary import SANCTIONS
 from ...sim.networks.settings import FAMILY_KEYS
+from ...sim.society.policy_parts import heeds_strength
+from ...sim.society.settings import split_policy
+from ...sim.society.submodel import Policy
 from ...sim.society.weights import TERMS
 from ..study.key_kinds import field_number_type, key_value, key_words, number_type
 from ..study.keys import Study
@@ -68,12 +71,13 @@ def _groups(
         ]
         yield "weights", study.weights, [*list(TERMS)[1:], *SANCTIONS, *behind]  # less the unit
     tried = study.tried_policies if command == "policies" else [study.with_policy or ""]
-    parts = {part.strip().lower() for name in tried for part in name.split("+")}
+    parts = {part.rpartition(":")[2].lower() for name in tried for part in split_policy(name)}
     own = {f"own.{name}": settings for name, settings in study.policy.own.items()}
     for name, settings in (dict(study.policy) | own).items():
-        if name != "own" and name.removeprefix("own.").lower() in parts:
+        if isinstance(settings, Policy) and name.removeprefix("own.").lower() in parts:
             # A policy that sets keys may throw a switch, which cannot be done in part.
-            fixed = ("start", "stop", *["strength"] * bool(getattr(settings, "set", None)))
+            is_whole = getattr(settings, "set", None) or not heeds_strength(type(settings))
+            fixed = ("start", "stop", *["strength"] * bool(is_whole))
             yield f"policy.{name}", settings, [key for key, _ in settings if key not in fixed]
 
 

@@ -17,16 +17,18 @@ from ...agents.person import Person
 from ...agents.registry import Registry
 from ...scenarios.errors import InputError, unknown_name
 from ...sim.engine.incidents import Incidents, draw_incidents
+from ...sim.engine.records import shown_fields
 from ...sim.engine.run import OUTCOMES, incident_table, run_incidents
 from ...sim.engine.world import World, shared_scenarios
 from ...sim.network import Network
 from ...sim.networks.settings import NetworkSettings
 from ...sim.society.events import Chunks
-from ...sim.society.history import PERSONAL, History, people_table, write_history
+from ...sim.society.history import History, people_table, write_history
+from ...sim.society.initialisation import layout_for
 from ...sim.society.policy_parts import AnyPolicy
 from ...sim.society.settings import Injection, SocietyKeys
-from ...sim.society.simulation import TIMELINE, Simulation
-from ...sim.society.submodel import MAX_STEPS
+from ...sim.society.simulation import Simulation
+from ...sim.society.submodel import MAX_STEPS, Policy
 from ..study.file import load_study
 from ..study.keys import Study
 from ..study.minds import StudyMinds, StudySource, make_minds, read_request
@@ -77,6 +79,15 @@ def _assemble(
     if len(others) > 1:
         raise InputError(f"{name} holds several models, where one is needed. Split the file.")
     return study, made, world
+
+
+def _policy_name(policy: AnyPolicy) -> str | None:
+    """What a study would call it, which lets the study take the keys of its class."""
+    if isinstance(policy, Policy | type):
+        return policy.__name__ if isinstance(policy, type) else type(policy).__name__
+    if isinstance(policy, str):
+        return policy
+    return "+".join(filter(None, map(_policy_name, policy or ()))) or None
 
 
 class CascadeModel(WorldModel):
@@ -148,7 +159,7 @@ class SocietyModel(WorldModel):
     each step. `graph` and `grid` follow the ties as they weaken, break and heal.
     """
 
-    personal = tuple(PERSONAL)
+    personal = tuple(shown_fields(layout_for(()).person))
 
     def __init__(
         self,
@@ -163,16 +174,18 @@ class SocietyModel(WorldModel):
     ) -> None:
         if "steps" in keys:
             raise InputError("A model runs as long as you step it. Give batch_run `max_steps`.")
-        keys |= {"setting": setting, "steps": MAX_STEPS}
-        usable = (*WORLD_KEYS, *SocietyKeys.model_fields)
+        policy = policy or keys.get("with_policy")
+        keys |= {"setting": setting, "steps": MAX_STEPS, "with_policy": _policy_name(policy)}
+        usable = (*WORLD_KEYS, "with_policy", *SocietyKeys.model_fields)
         study, made, world = _assemble(mind, network, study, rng, keys, usable)
         self._chunks, policy = Chunks(), policy or study.with_policy
         self.simulation = Simulation(
             world, study, study.seed, 0, policy, made.registry, None, made.baseline, self._chunks
         )
         super().__init__(self.simulation.world, study, made.registry)
+        self.personal = tuple(shown_fields(self.simulation.layout.person))
         self.simulation.flush()
-        reporters = {name: partial(latest, name) for name in TIMELINE}
+        reporters = {name: partial(latest, name) for name in self.simulation.layout.tally.columns}
         self.datacollector = mesa.DataCollector(model_reporters=reporters)
 
     def _network(self) -> Network:
@@ -192,7 +205,10 @@ class SocietyModel(WorldModel):
         simulation.flush()
         if self._drawing:
             self._reconnect(self._drawing.follow(self._network()))
-        self.totals = {name: simulation.society.timeline[name].item(step) for name in TIMELINE}
+        self.totals = {
+            name: simulation.society.timeline[name].item(step)
+            for name in self.simulation.layout.tally.columns
+        }
         self.datacollector.collect(self)
 
     def inject(self, scenario: str | int | None = None, person: str | int = "random") -> None:

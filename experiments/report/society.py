@@ -165,7 +165,7 @@ def closing_sections(page: Page, result: Result) -> None:
         ("violations", "assumed", _values(arising | {"injected": len(society["inject"]) or None})),
     ]
     for name in facts["mechanisms"]:
-        status = MECHANISMS[name].standing if name in MECHANISMS else "assumed"
+        status = MECHANISMS[name].provenance if name in MECHANISMS else "assumed"
         words = meaning(f"society.{name}") or "Your own."
         rows.append((name, status, f"{words} Here {_values(society.get(name, {}))}."))
     page.section("What is measured and what is assumed")

@@ -20,10 +20,10 @@ from .stored import upgraded_file
 
 MAX_STUDY_BYTES = 1_000_000
 NAMED_SCENARIO_SETS = ("normreact", "bundled")
-# The keys whose values name minds, policies or outcomes, and so may name files.
+# The keys whose values name minds, mechanisms, policies or outcomes, and so may name files.
 POLICY_KEYS = ("policies", "with_policy")
-NAME_KEYS = ("minds", "baseline", "judge", "outcomes", *POLICY_KEYS)
-LIST_KEYS = ("minds", "policies", "outcomes")
+NAME_KEYS = ("minds", "baseline", "judge", "outcomes", "mechanisms", *POLICY_KEYS)
+LIST_KEYS = ("minds", "policies", "outcomes", "mechanisms")
 # By the type of a fault, or by its first word: what the key needs, in the user's words.
 NEEDS = {
     "greater_than": "a number above {gt}",
@@ -186,6 +186,8 @@ def _explain(model: type[BaseModel], fault: dict[str, Any]) -> str:
 
 
 def study_manifest(command: str, study: Study, objects: Iterable[str] = ()) -> dict[str, Any]:
+    classes = [own for own in study.society.mechanisms if isinstance(own, type)]
+    objects = [*objects, *(f"mechanism {own.__name__}" for own in classes)]
     manifest = describe(command, study.model_dump(mode="json"), input_files(study), objects)
     return manifest | {"given": tomllib.loads(study_toml(study))}
 

@@ -1,1 +1,1 @@
-"""The base rules made fast: luck, the compiled kernel, the event record and the round driver."""
+"""The base rules made fast: draw, the compiled kernel, the event record and the round driver."""

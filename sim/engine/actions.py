@@ -27,7 +27,7 @@ FIRST_SANCTION, AFTER_SANCTIONS = SANCTION_CODES.start, SANCTION_CODES.stop
 # In place of an action: for one who did not heed, and for one whose mind has given no answer.
 UNHEEDED, GAP = -1, -2
 
-# Gossip, the other sanctions, then the rest: with the same luck, a harsher mind then sanctions
+# Gossip, the other sanctions, then the rest: with the same draws, a harsher mind then sanctions
 # wherever a milder one does, which keeps paired worlds close.
 DRAW_ORDER = np.array(
     sorted(range(len(ACTIONS)), key=lambda code: (code != GOSSIP, ACTIONS[code] not in SANCTIONS)),
@@ -47,12 +47,12 @@ def to_thresholds(chances: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 @inlined
-def action_at(luck: float, thresholds: NDArray[np.float64]) -> int:
+def action_at(draw: float, thresholds: NDArray[np.float64]) -> int:
     passed: Any = np.uint64(0)
     for halvings in range(HALVINGS):
         stride = np.uint64(1 << HALVINGS - 1 - halvings)
         middle = min(passed + stride - np.uint64(1), np.uint64(ACTION_COUNT - 1))
-        passed += stride * np.uint64(luck >= thresholds[middle])
+        passed += stride * np.uint64(draw >= thresholds[middle])
     action: Any = DRAW_ORDER[passed]
     return action
 

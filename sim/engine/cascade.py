@@ -1,6 +1,6 @@
-"""Rules 2 to 5 of sim/rules.py, made fast. Every way of running a cascade uses `hop_loop`.
+"""Rules 2 to 5 of sim/rules.py, made fast. A cascade runs by `hop_loop` or `hop_by_hop`.
 
-Loops count with `n += condition` in place of `if`, since a processor cannot predict luck.
+Loops count with `n += condition` in place of `if`, since a processor cannot predict a draw.
 """
 
 import math
@@ -21,6 +21,7 @@ from .draws import (
     TELLING_OUTSIDER,
     WITNESS,
     Key,
+    draw_contact,
     draw_contacts,
     lowest_bit,
     pick,
@@ -29,7 +30,7 @@ from .draws import (
     uniform,
     winning_places,
 )
-from .incidents import NOBODY, Event
+from .incidents import NOBODY, Event, Incident
 from .records import Records
 
 KNOWS = 4  # the bit of a mark that is set above the tie
@@ -147,7 +148,9 @@ def _spare_outsiders(cascade: Cascade, key: Key, chance: float, first: int, stop
 
 
 @spliced
-def _spread_gossip(cascade: Cascade, rules: Rules, key: Key, gossips: int, known: int) -> int:
+def spread_gossip(
+    context: object, cascade: Cascade, rules: Rules, key: Key, gossips: int, known: int
+) -> int:
     """The first `gossips` of `cascade.gossips` tell their contacts. Returns how many know now."""
     bounds, contacts, marks, routes = cascade.bounds, cascade.contacts, cascade.marks, cascade.told
     blocks, filled, next_key = cascade.drawn, 0, subkey(key, TELLING, cascade.gossips[0])
@@ -168,8 +171,54 @@ def _spread_gossip(cascade: Cascade, rules: Rules, key: Key, gossips: int, known
     return known
 
 
+Spread = Callable[[Any, Cascade, Rules, Key, int, int], int]
+
+
+def spread_by(factor: Callable[[Context, int, int], float]) -> Spread:
+    """`spread_gossip`, a contact at a time, with each chance of telling multiplied by
+    `factor(context, teller, contact)`."""
+
+    @inlined
+    def spread(
+        context: Context, cascade: Cascade, rules: Rules, key: Key, gossips: int, known: int
+    ) -> int:
+        bounds, marks = cascade.bounds, cascade.marks
+        for teller in cascade.gossips[:gossips]:
+            own_key = subkey(key, TELLING, teller)
+            for place in range(bounds[teller, 0], bounds[teller, 2]):
+                contact = int(cascade.contacts[place])
+                spared = uniform(own_key, TELLING_OUTSIDER, contact) >= rules.outsiders
+                if marks[contact] >= KNOWS or (marks[contact] == STRANGER and spared):
+                    continue
+                chance = rules.tell_strong if place < bounds[teller, 1] else rules.tell_weak
+                if draw_contact(own_key, contact, chance * factor(context, teller, contact)):
+                    cascade.routes[known] = place
+                    known = _learn(marks, cascade.knowers, contact, known)
+        return known
+
+    return spread
+
+
+@inlined
+def _mark_ties(cascade: Cascade, violator: int) -> None:
+    first, weak_from = cascade.bounds[violator, 0], cascade.bounds[violator, 1]
+    for place in range(first, cascade.bounds[violator, 2]):
+        cascade.marks[cascade.contacts[place]] = STRONG if place < weak_from else WEAK
+    cascade.marks[violator] |= KNOWS  # so they are never told
+
+
+@inlined
+def _erase_marks(cascade: Cascade, violator: int, known: int) -> None:
+    """Erasing only what was touched keeps a small cascade cheap in a large network."""
+    for place in range(cascade.bounds[violator, 0], cascade.bounds[violator, 2]):
+        cascade.marks[cascade.contacts[place]] = STRANGER
+    for place in range(known):
+        cascade.marks[cascade.knowers[place]] = STRANGER
+    cascade.marks[violator] = STRANGER
+
+
 def hop_loop(
-    react: Callable[[Context, Cascade, int, float, int, int], int],
+    react: Callable[[Context, Cascade, int, float, int, int], int], spread: Spread = spread_gossip
 ) -> Callable[[Context, Cascade, Rules, Key, int], tuple[int, int]]:
     """The loop of one cascade, which returns its reach and depth.
 
@@ -181,27 +230,62 @@ def hop_loop(
     def run(
         context: Context, cascade: Cascade, rules: Rules, key: Key, violator: int
     ) -> tuple[int, int]:
-        marks, contacts = cascade.marks, cascade.contacts
-        first, weak_from = cascade.bounds[violator, 0], cascade.bounds[violator, 1]
-        for place in range(first, cascade.bounds[violator, 2]):
-            marks[contacts[place]] = STRONG if place < weak_from else WEAK
-        marks[violator] |= KNOWS  # so they are never told
+        _mark_ties(cascade, violator)
         known, reacted, hop = _draw_witnesses(cascade, rules, key, violator), 0, 0
         while reacted < known:
             gossips = react(context, cascade, hop, rules.credence**hop, reacted, known)
             reacted = known
             if gossips and hop != rules.max_hops:
-                known = _spread_gossip(cascade, rules, key, gossips, known)
+                known = spread(context, cascade, rules, key, gossips, known)
             hop += 1
-        # Erasing only what was touched keeps a small cascade cheap in a large network.
-        for place in range(first, cascade.bounds[violator, 2]):
-            marks[contacts[place]] = STRANGER
-        for place in range(known):
-            marks[cascade.knowers[place]] = STRANGER
-        marks[violator] = STRANGER
+        _erase_marks(cascade, violator, known)
         return known, max(hop - 1, 0)
 
     return run
+
+
+def hop_by_hop(spread: Spread = spread_gossip) -> Callable[..., int]:
+    """One turn of that loop, for the round driver. It logs in `new` those who learn at the hop
+    after the `earlier` events, and counts them."""
+
+    @inlined
+    def turn(
+        context: object,
+        cascade: Cascade,
+        rules: Rules,
+        incident: Incident,
+        row: int,
+        earlier: Records[Event],
+        new: Records[Event],
+        gaps_gossip: bool,
+    ) -> int:
+        key, violator, before = incident.key, incident.violator, len(earlier)
+        known, first, hop = 0, 0, earlier[before - 1].hop + 1 if before else 0
+        _mark_ties(cascade, violator)
+        for event in earlier:
+            known = _learn(cascade.marks, cascade.knowers, event.person, known)
+            first += event.hop < hop - 1
+        gossips = find_gossips(cascade.gossips, earlier[first:], gaps_gossip)
+        if hop == 0:
+            known = _draw_witnesses(cascade, rules, key, violator)
+        elif gossips and hop - 1 != rules.max_hops:
+            known = spread(context, cascade, rules, key, gossips, known)
+        chance = doubted(rules.credence**hop, incident.doubt)
+        log_hop(cascade, key, row, hop, chance, before, new[: known - before])
+        _erase_marks(cascade, violator, known)
+        return known - before
+
+    return turn
+
+
+@inlined
+def teller_of(cascade: Cascade, event: Event) -> int:
+    """Who told this hearer: the one in whose contacts the route lies."""
+    low, high = 0, len(cascade.bounds)
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (middle, high) if cascade.bounds[middle, 0] <= event.route else (low, middle)
+    return low
 
 
 @inlined

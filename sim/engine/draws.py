@@ -60,7 +60,7 @@ def pick(key: Key, purpose: int, number: int, choices: int) -> int:
 
 
 def seed_key(seed: int) -> Key:
-    """The key from which all of a study's luck follows."""
+    """The key from which all of a study's draws follow."""
     return np.random.SeedSequence(seed).generate_state(1, np.uint64)[0]
 
 
@@ -95,8 +95,8 @@ class Draws(NamedTuple):
 # instructions. `Draws.tells` is the same hash in plain Python.
 LANES = 8
 
-# For each pattern of lucky lanes, their numbers first.
-_LUCKY_FIRST = np.array(
+# For each pattern of winning lanes, their numbers first.
+_WINNERS_FIRST = np.array(
     [sorted(range(LANES), key=lambda lane: ~mask >> lane & 1) for mask in range(2**LANES)], np.uint8
 )
 _WORD = ir.IntType(32)
@@ -139,11 +139,11 @@ def _emit_draws(context: Any, code: Any, signature: Any, arguments: Any) -> Any:
         places = code.add(each(first), ir.Constant(_WORDS, list(range(offset, offset + LANES))))
         is_strong = code.icmp_signed("<", places, each(weak_from))
         limits = code.select(is_strong, each(strong_limit), each(weak_limit))
-        lucky = code.and_(
+        won = code.and_(
             code.icmp_signed("<", code.lshr(bits, each(32 - PAIR_BITS)), limits),
             code.icmp_signed("<", places, each(stop)),
         )
-        mask = code.zext(code.bitcast(lucky, ir.IntType(LANES)), _WORD)
+        mask = code.zext(code.bitcast(won, ir.IntType(LANES)), _WORD)
         winners = code.or_(winners, code.shl(mask, _WORD(offset)))
     return winners
 
@@ -164,10 +164,10 @@ def _type_draws(
 
 
 def _emit_places(context: Any, code: Any, signature: Any, arguments: Any) -> Any:
-    places, lucky_first, first, winners, kept = _operands(context, code, signature, arguments)
+    places, winners_first, first, winners, kept = _operands(context, code, signature, arguments)
     for offset in range(0, CONTACT_BLOCK, LANES):
         mask = code.and_(code.lshr(winners, _WORD(offset)), _WORD(2**LANES - 1))
-        row = _address(code, lucky_first, code.mul(mask, _WORD(LANES)), _BYTES)
+        row = _address(code, winners_first, code.mul(mask, _WORD(LANES)), _BYTES)
         start = code.add(_each_lane(code, first), _each_lane(code, offset))
         found = code.add(start, code.zext(code.load(row, align=1), _WORDS))
         code.store(found, _address(code, places, kept, _WORDS), align=4)
@@ -176,9 +176,9 @@ def _emit_places(context: Any, code: Any, signature: Any, arguments: Any) -> Any
 
 
 def _type_places(
-    typing: Any, places: Any, lucky_first: Any, first: Any, winners: Any, kept: Any
+    typing: Any, places: Any, winners_first: Any, first: Any, winners: Any, kept: Any
 ) -> Any:
-    return types.uint32(places, lucky_first, first, winners, kept), _emit_places
+    return types.uint32(places, winners_first, first, winners, kept), _emit_places
 
 
 def _emit_prefetch(context: Any, code: Any, signature: Any, arguments: Any) -> None:
@@ -243,5 +243,16 @@ def winning_places(blocks: NDArray[np.uint32], filled: int, places: NDArray[np.u
     """
     kept = 0
     for at in range(np.uint64(0), np.uint64(filled), np.uint64(2)):
-        kept = _places(places, _LUCKY_FIRST, blocks[at], blocks[at + np.uint64(1)], kept)
+        kept = _places(places, _WINNERS_FIRST, blocks[at], blocks[at + np.uint64(1)], kept)
     return kept
+
+
+@inlined
+def draw_contact(key: Key, contact: int, chance: float) -> bool:
+    """What `draw_contacts` draws for one contact."""
+    word = 2**32 - 1
+    high, low = np.int64(key >> np.uint64(32)), np.int64(key) & word
+    bits: Any = (contact ^ low) * PAIR_MULTIPLIERS[0] & word
+    bits = ((bits ^ bits >> 16) + high) * PAIR_MULTIPLIERS[1] & word
+    bits = (bits ^ bits >> 15) * PAIR_MULTIPLIERS[2] & word
+    return bits >> 32 - PAIR_BITS < int(min(chance, 1.0) * 2**PAIR_BITS)

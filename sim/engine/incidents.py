@@ -27,6 +27,8 @@ class Incident(Record):
     doubt: float = 1
     """What each hop counts for, when hearsay about it loses credence."""
 
+    shown = ()
+
 
 class Event(Record):
     row: Count

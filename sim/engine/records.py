@@ -1,24 +1,67 @@
 """Typed records: a class that pyright checks, and an array type that compiled code reads."""
 
+import sys
 from collections.abc import Iterator
 from functools import cache
 from inspect import get_annotations
-from typing import Annotated, Any, ClassVar, Protocol, Self, TypeVar, get_args, get_origin, overload
+from typing import (
+    Annotated,
+    Any,
+    ClassVar,
+    NamedTuple,
+    Protocol,
+    Self,
+    TypeVar,
+    get_args,
+    get_origin,
+    overload,
+)
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ...scenarios.errors import InputError
+
+NUMBERS = (bool, int, float)
 Byte = Annotated[int, np.int8]
 Count = Annotated[int, np.int32]
 Place = Annotated[int, np.uint32]
 Hash = Annotated[int, np.uint64]
 
 
+class Column(NamedTuple):
+    kind: np.dtype[Any]
+    default: float
+    shown: bool
+    owner: tuple[str, str]
+    """The file and the class that declared it."""
+
+
 class Record:
     """A subclass lists fields as a dataclass does. They start at 0 unless they have a default."""
 
-    shown: ClassVar[tuple[str, ...]] = ()
-    """Those of the class's own fields that result tables have."""
+    shown: ClassVar[tuple[str, ...]]
+    """Those of the class's own fields that result tables have. By default all of them."""
+    columns: ClassVar[dict[str, Column]] = {}
+
+    def __init_subclass__(cls) -> None:
+        hints, own = get_annotations(cls, eval_str=True), {}
+        owner = getattr(sys.modules.get(cls.__module__), "__file__", ""), cls.__qualname__
+        for name, hint in hints.items():
+            if (get_args(hint)[0] if get_origin(hint) is Annotated else hint) not in NUMBERS:
+                raise InputError(f"The state {owner[1]}.{name} must be a bool, an int or a float.")
+            shown = name in vars(cls).get("shown", hints)
+            kind = np.dtype((get_args(hint) or [hint])[-1])
+            own[name] = Column(kind, getattr(cls, name, 0), shown, owner)
+        cls.columns = united(*(getattr(base, "columns", {}) for base in cls.__bases__), own)
+
+
+def united(*tables: dict[str, Column]) -> dict[str, Column]:
+    whole: dict[str, Column] = {}
+    for name, column in (item for table in tables for item in table.items()):
+        if whole.setdefault(name, column).owner != column.owner:
+            raise InputError(f"The state {column.owner[1]}.{name} exists already. Rename yours.")
+    return whole
 
 
 R = TypeVar("R", bound=Record, covariant=True)
@@ -41,12 +84,7 @@ class Records(Protocol[R]):
 
 @cache
 def record_type(kind: type[Record]) -> np.dtype[np.void]:
-    fields = [
-        (name, np.dtype((get_args(hint) or [hint])[-1]))
-        for owner in reversed(kind.__mro__)
-        for name, hint in get_annotations(owner).items()
-        if get_origin(hint) is not ClassVar
-    ]
+    fields = [(name, column.kind) for name, column in kind.columns.items()]
     fields.sort(key=lambda field: -field[1].itemsize)  # which leaves no padding between them
     return np.dtype((np.record, np.dtype(fields, align=True)))
 
@@ -59,14 +97,14 @@ def room_for(kind: type[R], count: int) -> Records[R]:
 
 def blank(kind: type[R], count: int) -> Records[R]:
     records = room_for(kind, count)
-    for name in record_type(kind).names or ():
-        if hasattr(kind, name):
-            records[name] = getattr(kind, name)
+    for name, column in kind.columns.items():
+        if column.default:
+            records[name] = column.default
     return records
 
 
 def shown_fields(kind: type[Record]) -> list[str]:
-    return [name for owner in reversed(kind.__mro__) for name in vars(owner).get("shown", ())]
+    return [name for name, column in kind.columns.items() if column.shown]
 
 
 def _opaque(records: Records[R]) -> NDArray[np.void]:

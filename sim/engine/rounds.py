@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,9 +15,10 @@ from numpy.typing import NDArray
 from ...agents.mind import Choice, Mind, Reaction, Situation
 from ...scenarios.errors import InputError, unknown_name
 from ...scenarios.vocabulary import ACTIONS, GENDERS, TIES
-from ..compiling import compiled, inlined
+from ..compiling import compiled
 from .actions import GAP, MindTables, draw_thresholds, to_thresholds
-from .cascade import Cascade, Rules, doubted, find_gossips, hop_loop, log_hop
+from .cascade import Cascade
+from .draws import Key
 from .incidents import Event, Incident, tellers
 from .records import Records, blank, joined
 from .world import World
@@ -72,45 +73,15 @@ def _chances(mind: Mind, choice: Choice) -> list[float]:
 INCIDENTS_PER_BATCH = 1024
 
 
-class _Replay(NamedTuple):
-    incident: Incident
-    row: int
-    earlier: Records[Event]
-    new: Records[Event]
-    gaps_gossip: bool
-
-
-@inlined
-def _replay(own: _Replay, cascade: Cascade, hop: int, chance: float, first: int, stop: int) -> int:
-    if first < len(own.earlier):
-        return find_gossips(cascade.gossips, own.earlier[first:stop], own.gaps_gossip)
-    chance = doubted(chance, own.incident.doubt)
-    log_hop(cascade, own.incident.key, own.row, hop, chance, first, own.new[: stop - first])
-    return 0
-
-
-_run_cascade = hop_loop(_replay)
+NextHop = Callable[[int, Records[Event], Records[Event]], int]
+"""Given an incident's row and its earlier events, logs who learns next and counts them."""
 
 
 @compiled
-def _next_hop(
-    cascade: Cascade,
-    rules: Rules,
-    incidents: Records[Incident],
-    row: int,
-    earlier: Records[Event],
-    new: Records[Event],
-    gaps_gossip: bool,
-) -> int:
-    """Draws has no state, so a cascade resumes by running again. Returns how many learn next."""
-    incident = incidents[row]
-    replay = _Replay(incident, row, earlier, new, gaps_gossip)
-    return _run_cascade(replay, cascade, rules, incident.key, incident.violator)[0] - len(earlier)
-
-
-@compiled
-def _draw_thresholds(tables: MindTables, incident: Incident, out: NDArray[np.float64]) -> None:
-    draw_thresholds(tables, incident.key, incident.scenario, incident.gender, out)
+def _draw_thresholds(
+    tables: MindTables, key: Key, scenario: int, gender: int, out: NDArray[np.float64]
+) -> None:
+    draw_thresholds(tables, key, scenario, gender, out)
 
 
 def incident_facts(world: World, incident: Incident, step: int) -> dict[str, Any]:
@@ -155,9 +126,14 @@ class Rounds:
     gap, and all who heed from there on gossip: the most that could have followed."""
 
     def __init__(
-        self, world: World, cascade: Cascade, rules: Rules, step: int, gaps_gossip: bool = False
+        self,
+        world: World,
+        cascade: Cascade,
+        next_hop: NextHop,
+        step: int,
+        gaps_gossip: bool = False,
     ) -> None:
-        self.world, self.cascade, self.rules = world, cascade, rules
+        self.world, self.cascade, self.next_hop = world, cascade, next_hop
         self.step, self.gaps_gossip = step, gaps_gossip
         self._new = blank(Event, world.network.people)
         self._starts = np.ascontiguousarray(cascade.bounds[:, 0])
@@ -168,7 +144,7 @@ class Rounds:
 
     def run(self, incidents: Records[Incident], rows: range, choose: Chooser) -> list[Running]:
         running = batch = [self._start(incidents[row], row) for row in rows]
-        while running := [cascade for cascade in running if self._spread(incidents, cascade)]:
+        while running := [cascade for cascade in running if self._spread(cascade)]:
             asked = [cascade for cascade in running if cascade.asked == len(cascade.events)]
             for cascade, thresholds in zip(asked, self._ask(asked), strict=True):
                 choose(cascade, thresholds)
@@ -176,15 +152,14 @@ class Rounds:
 
     def _start(self, incident: Incident, row: int) -> Running:
         tables = self.world.packed_tables
-        _draw_thresholds(tables, incident, thresholds := tables.blank_thresholds())
+        thresholds = tables.blank_thresholds()
+        _draw_thresholds(tables, incident.key, incident.scenario, incident.gender, thresholds)
         facts = incident_facts(self.world, incident, self.step)
         return Running(row, facts, thresholds, self._new[:0])
 
-    def _spread(self, incidents: Records[Incident], running: Running) -> bool:
+    def _spread(self, running: Running) -> bool:
         earlier, new = running.events, self._new
-        count = _next_hop(
-            self.cascade, self.rules, incidents, running.row, earlier, new, self.gaps_gossip
-        )
+        count = self.next_hop(running.row, earlier, new)
         if count:
             running.events, taken = joined(earlier, new[:count]), earlier["action"].tolist()
             if not (self.gaps_gossip and GAP in taken):

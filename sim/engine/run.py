@@ -7,6 +7,7 @@ import os
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from queue import SimpleQueue
 from typing import Any, NamedTuple
 
@@ -37,12 +38,13 @@ from .cascade import (
     Rules,
     blank_cascade,
     heeds,
+    hop_by_hop,
     hop_loop,
     log_hop,
     tie_to_violator,
 )
 from .draws import WITNESS, Key, pick, prefetch, prefetch_contacts
-from .incidents import Event, Incidents, event_columns, incident_columns
+from .incidents import Event, Incident, Incidents, event_columns, incident_columns
 from .records import Records, blank, joined, taken
 from .rounds import Rounds, Running
 from .world import World
@@ -300,6 +302,21 @@ def _choose(key: Key, events: Records[Event], thresholds: NDArray[np.float64]) -
             event.intended = event.action = choose_action(key, event.person, thresholds[place])
 
 
+_turn = hop_by_hop()
+
+
+@compiled
+def _next_hop(
+    cascade: Cascade,
+    rules: Rules,
+    incidents: Records[Incident],
+    row: int,
+    earlier: Records[Event],
+    new: Records[Event],
+) -> int:
+    return _turn(0, cascade, rules, incidents[row], row, earlier, new, True)
+
+
 def run_rounds(world: World, incidents: Incidents, advance: Advance, step: int = 1) -> Outcomes:
     """Where a mind gives no answer, a cascade's record stops at that hop: a lower bound. What it
     would reach if everybody gossiped from there on is an upper bound."""
@@ -309,7 +326,8 @@ def run_rounds(world: World, incidents: Incidents, advance: Advance, step: int =
 
     records, logs, said, logged = incidents.records(), [blank(Event, 0)], {}, 0
     cascade = blank_cascade(world.network, world.removed)
-    rounds = Rounds(world, cascade, world.rules, step, gaps_gossip=True)
+    next_hop = partial(_next_hop, cascade, world.rules, records)
+    rounds = Rounds(world, cascade, next_hop, step, gaps_gossip=True)
     margins = np.zeros((len(records), len(SIZES)), np.int32)
     for rows in rounds.batches(0, len(records)):
         for running in rounds.run(records, rows, choose):

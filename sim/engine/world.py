@@ -33,7 +33,7 @@ class World:
     """Whose places the compared minds take in a mixed study. Its baseline's world has this too, so
     that what is measured on "the others" is measured on the same people."""
     removed: tuple[int, ...] = ()
-    """Those who have left. They have no ties, and keep their numbers so that no luck shifts."""
+    """Those who have left. They have no ties, and keep their numbers so that no draw shifts."""
 
     @cached_property
     def tables(self) -> list[ReactionTable | None]:

@@ -18,10 +18,9 @@ from ..compiling import compiled
 from ..engine.actions import UNHEEDED
 from ..engine.draws import subkey, uniform
 from ..engine.incidents import NOBODY, Event, event_columns, incident_columns, words
-from ..engine.records import Records, joined, shown_fields, taken
+from ..engine.records import Record, Records, blank, joined, shown_fields, taken
 from ..engine.world import World
-from . import initialisation
-from .state import CAUSES, Incident, Society, incident_number
+from .state import CAUSES, Society, incident_number
 
 Sink = Callable[[pd.DataFrame], None]
 
@@ -43,19 +42,21 @@ def _emotion_sets() -> pd.CategoricalDtype:
 @compiled
 def _feel(
     events: Records[Event],
-    queue: Records[Incident],
+    keys: NDArray[np.uint64],
+    scenarios: NDArray[np.int32],
+    genders: NDArray[np.int8],
     mind_of: NDArray[np.uint8],
     chances: NDArray[np.float64],
     felt: NDArray[np.int16],
 ) -> None:
     """One who heeds feels each emotion by the chance that their mind gives for their tie."""
     for place, event in enumerate(events):
-        incident, role = queue[event.row], FIRST_OBSERVER + event.tie
-        own = chances[mind_of[event.person], incident.scenario, incident.gender, role]
+        role = FIRST_OBSERVER + event.tie
+        own = chances[mind_of[event.person], scenarios[place], genders[place], role]
         if event.action == UNHEEDED or np.isnan(own[0]):
             felt[place] = UNKNOWN
             continue
-        key, bits = subkey(incident.key, FEELING, event.person), 0
+        key, bits = subkey(keys[place], FEELING, event.person), 0
         for emotion, chance in enumerate(own):
             bits |= (uniform(key, FEELING, emotion) < chance) << emotion
         felt[place] = bits
@@ -77,20 +78,22 @@ class EventLog:
         self._said: dict[int, Reaction] = {}
         self._count = 0
 
-    def follow(self, world: World, society: Society) -> None:
+    def follow(self, world: World, society: Society, incident: type[Record]) -> None:
         """Take the minds, scenarios, ties and incidents from these."""
         if self._pieces:
             self.flush()
-        self._world, self._society = world, society
+        self._world, self._shown = world, shown_fields(incident)
+        self._queue, self._bounds = society.queue, society.cascade.bounds
         shape = (len(world.scenarios), len(GENDERS), len(ROLES), len(EMOTIONS))
         felt = world.emotions
         self._emotions = np.array([np.full(shape, np.nan) if e is None else e for e in felt], float)
 
     def add(self, step: int, events: Records[Event], said: Mapping[int, Reaction]) -> None:
-        queue, felt = self._society.queue, np.empty(len(events), np.int16)
-        _feel(events, queue, self._world.mind_of, self._emotions, felt)
+        incidents, felt = taken(self._queue, events["row"]), np.empty(len(events), np.int16)
+        key, scenario, gender = (incidents[name].copy() for name in ("key", "scenario", "gender"))
+        _feel(events, key, scenario, gender, self._world.mind_of, self._emotions, felt)
         steps = np.full(len(events), step, np.int32)
-        self._pieces.append((steps, felt, taken(queue, events["row"]), joined(events)))
+        self._pieces.append((steps, felt, incidents, joined(events)))
         self._said |= {self._count + place: reaction for place, reaction in said.items()}
         self._count += len(events)
         if self._count >= EVENTS_PER_CHUNK:
@@ -99,10 +102,10 @@ class EventLog:
     def flush(self) -> None:
         """Hand on what has gathered. If that is nothing, the table still has its columns."""
         if not self._pieces:
-            self.add(0, self._society.log[:0], {})
+            self.add(0, blank(Event, 0), {})
         steps, felt, incidents, events = (joined(*own) for own in zip(*self._pieces, strict=True))
         facts = incident_columns(self._world.scenarios, incidents)
-        learning = event_columns(self._society.cascade.bounds, events, self._said)
+        learning = event_columns(self._bounds, events, self._said)
         parents = incident_number(incidents["parent"]).astype(np.int64)
         columns = {
             "step": steps,
@@ -118,7 +121,7 @@ class EventLog:
             "sanctioned_for": words(events["sanctioned_for"], CAUSES),
             "sanctioned_by": events["sanctioned_by"],
         }
-        columns |= {name: incidents[name] for name in shown_fields(initialisation.Incident)}
+        columns |= {name: incidents[name] for name in self._shown if name not in columns}
         self.sink(pd.DataFrame(columns))
         self._forget()
 

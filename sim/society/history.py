@@ -12,21 +12,19 @@ import numpy as np
 import pandas as pd
 
 from ...agents.names import instance_from_file, mind_file
-from ...scenarios.errors import InputError, unknown_name
+from ...scenarios.errors import InputError, listing, unknown_name
 from ...scenarios.vocabulary import GENDERS
 from ..engine.incidents import words
 from ..engine.records import shown_fields
 from ..measures import SOCIETY_OUTCOMES, STATUS_HALVES, status_half
 from ..network import Network
-from .initialisation import Ledger, Person, stated_genders, tolerated_acts
-from .mechanisms import MECHANISMS
+from .initialisation import stated_genders, tolerated_acts
 from .policy_parts import idle_notes
+from .submodel import overrides
 from .weights import COSTS
 
 if TYPE_CHECKING:
     from .simulation import Simulation
-
-PERSONAL = shown_fields(Person)
 
 
 def people_table(simulation: "Simulation") -> pd.DataFrame:
@@ -40,8 +38,11 @@ def people_table(simulation: "Simulation") -> pd.DataFrame:
             **({} if names is None else {"name": names.astype(str)}),
             "mind": labels.take(simulation.first_mind_of).remove_unused_categories(),
             "violator_gender": words(people["gender"], GENDERS),
-            **{name: people[name].copy() for name in PERSONAL},
-            **{name: simulation.society.ledgers[name].copy() for name in shown_fields(Ledger)},
+            **{name: people[name].copy() for name in shown_fields(simulation.layout.person)},
+            **{
+                name: simulation.society.ledgers[name].copy()
+                for name in shown_fields(simulation.layout.ledger)
+            },
         },
         copy=False,
     )
@@ -140,12 +141,13 @@ def _notes(simulation: "Simulation", gaps: int) -> list[str]:
     held = np.flatnonzero(np.bincount(simulation.first_mind_of)).tolist()
     for name in active:
         notes += getattr(simulation.keys.society, name).notes(world, held)
-    swaying = [name for name in active if "sway" in vars(MECHANISMS[name])]
+    kinds = {name: type(getattr(simulation.keys.society, name)) for name in active}
+    moving = [name for name, kind in kinds.items() if overrides(kind, "sanction_odds")]
     for mind, table in ((world.minds[place], world.tables[place]) for place in held):
-        if swaying and table and (table.unanimous or table.chances.max(axis=-1).min() == 1):
+        if moving and table and (table.unanimous or table.chances.max(axis=-1).min() == 1):
             notes.append(
-                f"{mind.label} has one sure answer in each situation, so it is not moved by "
-                f"{' or '.join(swaying)}."
+                f"{mind.label} gives one answer to each question, so {listing(moving)} cannot "
+                "change what it does."
             )
     attributes = world.network.attributes
     drawn = int((stated_genders(world.network) < 0).sum())

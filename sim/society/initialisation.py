@@ -1,145 +1,240 @@
 """A society's arrays, with all that its mechanisms and policies add to them."""
 
-from collections import namedtuple
-from collections.abc import Mapping
-from dataclasses import fields
-from functools import cache, lru_cache
-from inspect import get_annotations, getmembers
+import hashlib
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property, lru_cache
+from importlib.util import module_from_spec, spec_from_file_location
+from inspect import get_annotations, signature
 from itertools import compress
-from typing import Any, TypeVar
+from pathlib import Path
+from threading import Lock
+from typing import Any, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...agents.human import HumanMind
+from ...scenarios.errors import InputError
 from ...scenarios.ratings import Ratings
 from ...scenarios.vocabulary import ACTIONS, GENDERS, Framing, Scenario
+from ..compiling import Call, code_folder, in_turn, inlined
 from ..engine.cascade import blank_cascade
 from ..engine.draws import Draws, seed_key
 from ..engine.incidents import NOBODY, Event
-from ..engine.records import Record, Records, blank, record_type, room_for
+from ..engine.records import NUMBERS, Record, Records, blank, record_type, room_for, united
 from ..engine.world import World
 from ..network import Network
 from . import state
 from .mechanisms import MECHANISMS
+from .outside import compiled_hooks, members, mentions, prepared, try_hook
 from .policies import POLICIES
-from .settings import SocietyKeys, SocietySettings
-from .submodel import Founding, Submodel
+from .settings import SocietySettings
+from .submodel import FACTOR_HOOKS, Policy, Start, Submodel, is_outside
 from .weights import Weights
 
 REPLICATE, PROPENSITY, GENDER = 16, 18, 19  # purposes of draws
 SPARE_EVENTS = 65_536
-# Policies come first, so that a moderator can take a case from the authority.
-SUBMODELS: dict[str, type[Submodel]] = {**POLICIES, **MECHANISMS, "weights": Weights}
+SHARED_KEYS = get_annotations(state.Parameters)
+STEP_MODULES: dict[str, "Layout"] = {}
+"""For each copy of step.py that was loaded, by its name, what it is compiled for."""
+_loading = Lock()
 
-R = TypeVar("R", bound=Record)
-
-
-def _additions(base: type) -> list[type]:
-    declared = dict.fromkeys(own for kind in SUBMODELS.values() for own in kind.state)
-    return [own for own in declared if issubclass(own, base)]
+Kind = type[Submodel[Any]]
 
 
-def _whole(base: type[R]) -> type[R]:
-    whole: Any = type(base.__name__, (*reversed(_additions(base)), base), {})
-    return whole
+class Layout:
+    """The records and the compiled step of a society that has these `outside` classes too."""
+
+    def __init__(self, outside: tuple[Kind, ...]) -> None:
+        self.outside = outside
+        own = {f"outside_{place}": kind for place, kind in enumerate(outside)}
+        policies = {name: kind for name, kind in own.items() if issubclass(kind, Policy)}
+        # Policies come first, so that a moderator can take a case from the authority.
+        self.kinds: dict[str, Kind] = {**POLICIES, **policies, **MECHANISMS, **own}
+        self.kinds["weights"] = Weights
+        self.names = {kind: name for name, kind in self.kinds.items()}
+        societies: Any = dict.fromkeys(
+            own for kind in self.kinds.values() for own in kind.declared()
+        )
+        self._declared = [member for society in societies for member in society.members.items()]
+        self.arrays = list(dict.fromkeys(name for name, _ in self._declared))
+        self.person = self._whole("people", state.Person)
+        self.ledger = self._whole("ledgers", state.Ledger)
+        self.incident = self._whole("queue", state.Incident)
+        self.tally = self._whole("tally", state.Tally)
+        self.clock = self._whole("clock", state.Clock)
+        self._numbers = {kind: _numbers(kind) for kind in self.kinds.values()}
+        groups = [(self.names[kind], [*own.items()]) for kind, own in self._numbers.items()]
+        fields = [
+            *SHARED_KEYS.items(),
+            *((name, np.dtype(own, align=True)) for name, own in groups),
+        ]
+        self.parameters = np.dtype((np.record, np.dtype(fields, align=True)))
+
+    def _whole(self, member: str, base: type[Record]) -> Any:
+        kinds = [(get_args(hint) or [hint])[0] for name, hint in self._declared if name == member]
+        if not all(isinstance(kind, type) and issubclass(kind, base) for kind in kinds):
+            raise InputError(f"Declare `{member}` with a subclass of hooks.{base.__name__}.")
+        whole: Any = type(base.__name__, (base,), {})
+        whole.columns = united(*(kind.columns for kind in kinds))
+        return whole
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return layout_for, (self.outside,)
+
+    @cached_property
+    def step(self) -> Any:
+        """step.py, loaded for this layout. The name of the copy holds a hash of the user's code
+        and state, so that an edit to them meets no code that was compiled before."""
+        parts = [self.arrays, self.parameters.descr]
+        records = (self.person, self.ledger, self.incident, self.tally, self.clock)
+        parts += [record_type(kind).descr for kind in records]
+        for kind in self.outside:
+            for name, hook in compiled_hooks(kind).items():
+                parts.append([kind.__name__, name, "always" in vars(hook), *prepared(hook)])
+        name = f"{__package__}.step_{hashlib.sha256(repr(parts).encode()).hexdigest()[:16]}"
+        with _loading:
+            if name not in sys.modules:
+                STEP_MODULES[name] = self
+                spec: Any = spec_from_file_location(name, Path(__file__).with_name("step.py"))
+                module = module_from_spec(spec)
+                spec.loader.exec_module(module)
+                sys.modules[name] = module
+        return sys.modules[name]
+
+    def has_outside(self, hook: str) -> bool:
+        return any(hook in compiled_hooks(kind) for kind in self.outside)
+
+    def each(self, hook: str) -> Callable[..., float]:
+        """A compiled `call(parameters, *arguments)` of every submodel's own version of the hook,
+        in turn. It returns the product of what they return."""
+        calls = []
+        for name, kind in self.kinds.items():
+            if own := compiled_hooks(kind).get(hook):
+                fault = f"{kind.__name__}.{hook} gave a negative or no number. Return 0 or more."
+                complaint = fault * (is_outside(kind) and hook in FACTOR_HOOKS)
+                calls.append(
+                    Call(name, inlined(own, is_outside(kind)), "always" in vars(own), complaint)
+                )
+        return in_turn(calls)
+
+    def try_outside(self, society: Any) -> None:
+        """Refuse a hook that cannot be compiled, unless this step has been compiled before."""
+        if not self.outside or any(code_folder(self.step.__name__).rglob("*.nbc")):
+            return
+        samples = {"society": society, "incident": society.queue[0], "event": society.log[0]}
+        samples |= {"events": society.log, "hop": society.log}
+        for kind in self.outside:
+            own = society.parameters[self.names[kind]]
+            for hook in compiled_hooks(kind):
+                _, *names = signature(getattr(Submodel, hook)).parameters
+                try_hook(kind, hook, (own, *(samples.get(name, 0) for name in names)))
+
+    def pack(
+        self, packed: NDArray[np.void], own: Submodel[Any], on: bool, judges: Mapping[str, int]
+    ) -> None:
+        """Write what its hooks can read of a submodel. `judges` has their minds' places."""
+        if (kind := type(own)) in self.names:
+            given = {"on": on, "judge_place": judges.get(getattr(own, "judge", ""), NOBODY)}
+            values = (
+                given[key] if key in given else getattr(own, key) for key in self._numbers[kind]
+            )
+            packed[self.names[kind]] = tuple(values)
+
+    def pack_society(
+        self, settings: SocietySettings, weights: Weights, judges: Mapping[str, int]
+    ) -> NDArray[np.void]:
+        """The parameters without a policy, as an array of one record."""
+        packed, active = np.zeros(1, self.parameters), settings.active
+        for name in SHARED_KEYS:
+            packed[name] = getattr(settings, name) or 0
+        for name, own in (settings.submodels | {"weights": weights}).items():
+            self.pack(packed, own, name in active, judges)
+        return packed
 
 
-Person, Ledger, Incident = _whole(state.Person), _whole(state.Ledger), _whole(state.Incident)
-Tally, Clock = _whole(state.Tally), _whole(state.Clock)
-_ARRAYS = (f.name for kind in (state.Society, *_additions(state.Society)) for f in fields(kind))
-WholeSociety: Any = namedtuple("WholeSociety", dict.fromkeys(_ARRAYS))  # pyright: ignore[reportUntypedNamedTuple]
+@lru_cache(maxsize=32)
+def layout_for(outside: tuple[Kind, ...]) -> Layout:
+    return Layout(outside)
 
 
-@cache
-def _numbers(kind: type[Submodel]) -> dict[str, type]:
-    """What a submodel's hooks can read of it."""
-    hints = {name: field.annotation for name, field in kind.model_fields.items()}
-    for name, member in getmembers(kind, lambda member: isinstance(member, property)):
-        hints[name] = get_annotations(member.fget).get("return")
-    numbers: Any = {name: hint for name, hint in hints.items() if hint in (bool, int, float)}
+def _numbers(kind: Kind) -> dict[str, type]:
+    """What a submodel's compiled hooks can read of it."""
+    hints, used = {}, mentions(*compiled_hooks(kind).values())
+    for name, member in members(kind).items():
+        if isinstance(member, property) and name in used:
+            stated = get_annotations(member.fget).get("return")  # pyright: ignore[reportArgumentType]
+            hints[name] = stated if stated in NUMBERS else float
+        elif not name.startswith("__"):
+            hints[name] = type(member)
+    hints |= {name: field.annotation for name, field in kind.model_fields.items()}
+    numbers = {name: hint for name, hint in hints.items() if hint in NUMBERS}
     return numbers | {"on": bool, "judge_place": int}
 
 
-_OWN = [(name, np.dtype([*_numbers(kind).items()], align=True)) for name, kind in SUBMODELS.items()]
-_SHARED = record_type(state.Parameters)
-PARAMETERS = np.dtype((np.record, np.dtype([*_SHARED.descr, *_OWN], align=True)))
-
-
-def pack_parameters(
-    settings: SocietySettings, weights: Weights, policies: list[Any], judges: Mapping[str, int]
-) -> state.Parameters:
-    """`policies` are those that hold now, and `judges` gives the place of each judge's mind."""
-    packed, active = np.zeros(1, PARAMETERS), settings.active
-    for name in get_annotations(state.Parameters):
-        packed[name] = getattr(settings, name) or 0
-    holding = {
-        name: own for name, kind in POLICIES.items() for own in policies if type(own) is kind
-    }
-    mechanisms = {name: getattr(settings, name) for name in MECHANISMS}
-    for name, own in (holding | mechanisms | {"weights": weights}).items():
-        given = {
-            "on": name in active or name in holding,
-            "judge_place": judges.get(getattr(own, "judge", ""), NOBODY),
-        }
-        numbers = _numbers(type(own))
-        packed[name] = tuple(given[key] if key in given else getattr(own, key) for key in numbers)
-    return packed[0]
-
-
-def found_society(
+def initialise(
+    layout: Layout,
     world: World,
-    keys: SocietyKeys,
+    settings: SocietySettings,
+    submodels: Iterable[Submodel[Any]],
     seed: int,
     replicate: int,
     ratings: Ratings,
     before: Any = None,
 ) -> Any:
     """What a society remembers comes from the one `before`, if there is one."""
-    count, clock = world.network.people, before.clock if before else blank(Clock, 1)[0]
+    count, clock = world.network.people, before.clock if before else blank(layout.clock, 1)[0]
     clock.key = Draws(int(seed_key(seed))).within(REPLICATE, replicate).key
-    earlier, ledgers = before.people if before else blank(Person, 0), blank(Ledger, count)
-    people = _people(world, keys.society.propensity_spread, seed, replicate, earlier)
+    people, ledgers = blank(layout.person, count), blank(layout.ledger, count)
+    _draw_people(people, world, settings.propensity_spread, seed, replicate, before)
     if before:
-        ledgers[: len(earlier)] = before.ledgers
+        ledgers[: len(before.ledgers)] = before.ledgers
     arrays: dict[str, Any] = {
-        "tally": blank(Tally, 1)[0],
-        "timeline": before.timeline if before else blank(Tally, 0),
+        "tally": blank(layout.tally, 1)[0],
+        "timeline": before.timeline if before else blank(layout.tally, 0),
         "clock": clock,
-        "parameters": before and before.parameters,
-        "rules": before and before.rules,
-        "replacements": before and before.replacements,
+        "parameters": before.parameters if before else np.zeros(1, layout.parameters)[0],
+        "rules": before.rules if before else world.rules,
+        "replacements": before.replacements if before else blank(state.Replacing, 0),
         "people": people,
         "ledgers": ledgers,
         "mind_of": world.mind_of,
         "cascade": blank_cascade(world.network, world.removed),
         "tables": world.packed_tables,
         "tolerated": tolerated_acts(world.scenarios, world.framing, ratings)[1],
-        "queue": room_for(Incident, state.queue_size(count)),
-        "log": blank(Event, count + SPARE_EVENTS),
+        "queue": room_for(layout.incident, state.queue_size(count)),
+        "log": room_for(Event, count + SPARE_EVENTS),
         "thresholds": world.packed_tables.blank_thresholds(),
         "shifted": np.empty(len(ACTIONS)),
     }
-    arrays["queue"][-1:] = blank(Incident, 1)
-    founding = Founding(world, ratings, keys.society, keys.weights, people, ledgers, clock, before)
-    for kind in SUBMODELS.values():
-        arrays |= kind.arrays(founding)
-    return WholeSociety(**arrays)
+    arrays["queue"][-1:] = blank(layout.incident, 1)
+    start = Start(world, ratings, settings.active, people, ledgers, clock, before)
+    for own in submodels:
+        arrays |= own.initialise(start) or {}
+    for name in arrays.keys() ^ layout.arrays:
+        raise InputError(f"The array `{name}` must be both declared and returned by `initialise`.")
+    return layout.step.WholeSociety(**arrays)
 
 
-def _people(
-    world: World, spread: float, seed: int, replicate: int, earlier: Records[state.Person]
-) -> Records[state.Person]:
-    network, people = world.network, blank(Person, world.network.people)
+def _draw_people(
+    people: Records[state.Person],
+    world: World,
+    spread: float,
+    seed: int,
+    replicate: int,
+    before: state.Society | None,
+) -> None:
+    network = world.network
     normal = np.random.default_rng([seed, replicate, PROPENSITY]).standard_normal(len(people))
     people["propensity"] = np.exp(spread * normal - spread**2 / 2)  # whose mean is 1
-    people[: len(earlier)] = earlier
+    if before:
+        people[: len(before.people)] = before.people
     people["present"][list(world.removed)] = False
     people["ties"] = network.bounds[:, 2] - network.bounds[:, 0]
     drawn = np.random.default_rng([seed, replicate, GENDER]).integers(2, size=len(people))
     stated = stated_genders(network)
     people["gender"] = np.where(stated < 0, drawn, stated)
-    return people
 
 
 def stated_genders(network: Network) -> NDArray[np.int64]:

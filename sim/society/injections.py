@@ -10,15 +10,14 @@ from ..engine.draws import Draws
 from ..engine.records import Records
 from ..engine.world import World
 from .settings import Injection
-from .state import MAX_INJECTIONS, Person
-from .step import STEP
+from .state import MAX_INJECTIONS, STEP, Person
 
 INJECTION = 24  # a purpose of draws
 
 
 class Injections:
-    def __init__(self, luck: Draws) -> None:
-        self.luck = luck
+    def __init__(self, draws: Draws) -> None:
+        self.draws = draws
         self.planned: dict[int, list[tuple[int, int]]] = defaultdict(list)
         """By step, each person and scenario."""
 
@@ -26,28 +25,28 @@ class Injections:
         planned = self.planned[injection.step]
         if len(planned) == MAX_INJECTIONS:
             raise InputError(f"A step takes at most {MAX_INJECTIONS:,} injected violations.")
-        luck = self.luck.within(STEP, injection.step).within(INJECTION, len(planned))
-        person = _find_person(world, people, injection.person, luck)
-        planned.append((person, _find_scenario(world, injection.scenario, luck)))
+        draws = self.draws.within(STEP, injection.step).within(INJECTION, len(planned))
+        person = _find_person(world, people, injection.person, draws)
+        planned.append((person, _find_scenario(world, injection.scenario, draws)))
 
     def due(self, step: int) -> Iterator[tuple[np.uint64, int, int]]:
         """The key, the person and the scenario of each."""
         repeats = Counter[tuple[int, int]]()
         for person, scenario in self.planned.pop(step, ()):
             repeats[person, scenario] += 1
-            luck = self.luck.within(STEP, step)
+            draws = self.draws.within(STEP, step)
             for number in (person, scenario, repeats[person, scenario]):
-                luck = luck.within(INJECTION, number)
-            yield np.uint64(luck.key), person, scenario
+                draws = draws.within(INJECTION, number)
+            yield np.uint64(draws.key), person, scenario
 
 
-def _find_person(world: World, people: Records[Person], who: str, luck: Draws) -> int:
+def _find_person(world: World, people: Records[Person], who: str, draws: Draws) -> int:
     """A hub or a newcomer is one in the network without damage, so the same under every policy."""
     present, names = np.flatnonzero(people["present"]), world.network.names
     ties = people["ties"][present]
     match who.strip().lower():
         case "random":
-            return int(present[luck.pick(INJECTION, 0, len(present))])
+            return int(present[draws.pick(INJECTION, 0, len(present))])
         case "hub":
             return int(present[ties.argmax()])
         case "newcomer":
@@ -63,10 +62,10 @@ def _find_person(world: World, people: Records[Person], who: str, luck: Draws) -
     )
 
 
-def _find_scenario(world: World, scenario: str | None, luck: Draws) -> int:
+def _find_scenario(world: World, scenario: str | None, draws: Draws) -> int:
     ids = [known.id for known in world.scenarios]
     if scenario is None:
-        return luck.pick(INJECTION, 1, len(ids))
+        return draws.pick(INJECTION, 1, len(ids))
     if scenario not in ids:
         raise InputError(
             f"The scenario {scenario!r} cannot be injected: it is not among the {len(ids):,} that "

@@ -1,24 +1,24 @@
 """From a policy's name to its parts, and what they may change."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 from pydantic import ValidationError
 
-from ...agents.names import instance_from_file, mind_file
 from ...scenarios.errors import InputError, unknown_name
 from ...scenarios.settings import Settings
 from ...scenarios.vocabulary import TIES
 from ..settings import Gossip, Witnesses
 from .mechanisms import MECHANISMS
+from .outside import compiled_hooks, made, members, mentions, python_file
 from .policies import NO_POLICY, POLICIES
-from .settings import SocietyKeys, SocietySettings
-from .submodel import OwnPolicy, Policy, PolicySettings, Submodel
+from .policies.replacing import OwnPolicy
+from .settings import KNOWN, SocietyKeys, SocietySettings, split_policy
+from .submodel import Policy, Submodel, is_outside, overrides
 
-METHODS = ("change", "react", "after_step")
-
-Part = PolicySettings | Policy
-AnyPolicy = str | Part | type[Policy] | Sequence["AnyPolicy"] | None
+AnyPolicy = str | Policy[Any] | type[Policy[Any]] | Sequence["AnyPolicy"] | None
+COUNTS = ("society.generations", "gossip.max_hops", *(f"witnesses.{tie}" for tie in TIES))
 
 
 class Changeable(Settings):
@@ -28,24 +28,39 @@ class Changeable(Settings):
     gossip: Gossip = Gossip()
     witnesses: Witnesses = Witnesses()
 
+    def __hash__(self) -> int:
+        return hash((self.society, self.gossip, self.witnesses))
+
+    @property
+    def open_keys(self) -> list[str]:
+        keys = [*COUNTS, "witnesses.spread", "society.violation_rate"]
+        keys += [f"gossip.{name}" for name in Gossip.model_fields]
+        for name, own in self.society.submodels.items():
+            keys += [f"society.{name}.{key}" for key, _ in own if key not in own.fixed]
+        return keys
+
     def changed(self, changes: Mapping[str, float], strength: float = 1) -> "Changeable":
         """Move each key `strength` of the way to its new value."""
-        values = self.model_dump()
+        values, known = self.model_dump(), self.open_keys
         for key, value in changes.items():
-            if key not in CHANGEABLE:
-                raise unknown_name("key for a policy to change:", key, CHANGEABLE)
+            if key not in known:
+                raise unknown_name("key for a policy to change:", key, known)
             *groups, last = key.split(".")
             group: Any = values
             for name in groups:
                 group = group[name]
             if strength == 1:
                 group[last] = value
-            elif strength and (last == "on" or group[last] is None):
+            elif strength and (last == "on" or group.get(last) is None):
                 raise InputError(f"{key} cannot be switched in part. Give a strength of 0 or 1.")
             elif strength:
                 moved = group[last] + strength * (value - group[last])
                 group[last] = round(moved) if key in COUNTS else moved
         try:
+            # The classes stay those that were compiled, whatever has become of their files.
+            own = self.society.model_extra or {}
+            named = [name for name in self.society.mechanisms if name in KNOWN]
+            values["society"]["mechanisms"] = [*named, *map(type, own.values())]
             return Changeable.model_validate(values)
         except ValidationError as error:
             fault = error.errors()[0]
@@ -53,74 +68,73 @@ class Changeable(Settings):
             raise InputError(f"A policy cannot change {key} in that way: {problem}.") from None
 
 
-COUNTS = (
-    "society.generations",
-    "gossip.max_hops",
-    *(f"witnesses.{tie}" for tie in TIES),
-)
-CHANGEABLE = (
-    *COUNTS,
-    *(f"gossip.{name}" for name in Gossip.model_fields),
-    "witnesses.spread",
-    "society.violation_rate",
-    *(
-        f"society.{mechanism}.{name}"
-        for mechanism, kind in MECHANISMS.items()
-        for name in kind.model_fields
-        if name not in kind.fixed
-    ),
-)
+@lru_cache(maxsize=256)
+def after_changes(
+    now: Changeable, changes: tuple[tuple[str, float], ...], strength: float
+) -> Changeable:
+    """Many societies of one study meet the same changes."""
+    return now.changed(dict(changes), strength) if changes else now
 
 
-def policy_parts(policy: AnyPolicy, keys: SocietyKeys) -> tuple[Part, ...]:
+def policy_parts(policy: AnyPolicy, keys: SocietyKeys) -> tuple[Policy[Any], ...]:
     """The parts of a policy such as "amnesty+mediation", checked against the study."""
     parts = _parts(policy, keys)
-    for name, kind in POLICIES.items():
-        if len({repr(part) for part in parts if isinstance(part, kind)}) > 1:
+    for kind in {type(part) for part in parts}:
+        alike = [part for part in parts if type(part) is kind]
+        if (
+            len(alike) > 1
+            and (kind in POLICIES.values() or compiled_hooks(kind))
+            and len({*map(repr, alike)}) > 1
+        ):
+            name = next((name for name in POLICIES if POLICIES[name] is kind), kind.__name__)
             raise InputError(f"A society has one {name} at most. Try them one at a time.")
     _refuse_opposites(parts)
     for part in parts:
-        if isinstance(part, Policy) and not any(overrides(part, method) for method in METHODS):
-            raise InputError(
-                f"Policy {part.label!r} does nothing. Write `change`, `react` or `after_step`."
-            )
         if part.start > keys.steps:
             raise InputError(
                 f"A policy starts at step {part.start}, but the run ends at step {keys.steps}. "
                 "Raise steps, or lower its start."
             )
+        if part.strength < 1 and not heeds_strength(type(part)):
+            raise InputError(
+                f"The hooks of {part.label} never read `self.strength`, so it cannot be carried "
+                "out in part. Leave its strength at 1."
+            )
         if isinstance(part, OwnPolicy):
             for strength in (1, part.strength):
-                Changeable(society=keys.society).changed(part.set, strength)
+                after_changes(Changeable(society=keys.society), (*part.set.items(),), strength)
     return parts
 
 
-def _refuse_opposites(parts: Sequence[Part]) -> None:
-    named = {n: part for n, kind in POLICIES.items() for part in parts if isinstance(part, kind)}
+def heeds_strength(kind: type[Policy[Any]]) -> bool:
+    """We weaken a policy's replacements and changed keys. Any other hook must weaken itself."""
+    others = compiled_hooks(kind) or overrides(kind, "react") or overrides(kind, "after_step")
+    return not (is_outside(kind) and others) or "strength" in mentions(*members(kind).values())
+
+
+def _refuse_opposites(parts: Sequence[Policy[Any]]) -> None:
+    named = {name: part for part in parts for name, kind in POLICIES.items() if type(part) is kind}
     for name, part in named.items():
         for other in (other for other in part.opposes if other in named):
-            if holds_at(part, step := max(part.start, named[other].start)) and holds_at(
-                named[other], step
-            ):
+            step = max(part.start, named[other].start)
+            if part.in_force(step) and named[other].in_force(step):
                 raise InputError(
-                    f"{name} and {other} undo each other, and both hold at step {step}. Try them "
-                    "one at a time, or let one stop before the other starts."
+                    f"{name} and {other} undo each other, and both are in force at step {step}. "
+                    "Try them one at a time, or let one stop before the other starts."
                 )
 
 
-def _parts(policy: AnyPolicy, keys: SocietyKeys) -> tuple[Part, ...]:
-    if isinstance(policy, PolicySettings | Policy):
+def _parts(policy: AnyPolicy, keys: SocietyKeys) -> tuple[Policy[Any], ...]:
+    if isinstance(policy, Policy) and not is_outside(type(policy)):
         return (policy,)
-    if isinstance(policy, type):
-        return (policy(),)
+    if isinstance(policy, Policy | type):
+        return (_with_its_keys(made(policy, Policy), keys),)
     if not isinstance(policy, str):
         return tuple(part for member in policy or () for part in _parts(member, keys))
-    name = policy.strip()
-    file = mind_file(name)
-    if "+" in name and not (file and file.is_file()):
-        names = [member.strip() for member in name.split("+")]
-        if len(set(names)) < len(names):
-            raise InputError(f"{name!r} names a policy twice. Name each once.")
+    name, *others = names = split_policy(policy)
+    if len(set(names)) < len(names):
+        raise InputError(f"{policy.strip()!r} names a policy twice. Name each once.")
+    if others:
         return _parts(names, keys)
     if name.lower() == NO_POLICY:
         return ()
@@ -128,38 +142,41 @@ def _parts(policy: AnyPolicy, keys: SocietyKeys) -> tuple[Part, ...]:
         return (keys.policy.own[name],)
     if name.lower() in POLICIES:
         return (getattr(keys.policy, name.lower()),)
-    if file and file.suffix == ".py":
-        return (instance_from_file(file, name.rpartition(":")[2], Policy, "sim"),)
+    if python_file(name):
+        return (_with_its_keys(made(name, Policy), keys),)
     remedy = "Your own is a table [policy.own.NAME] in the study, or FILE.py:CLASS."
     raise unknown_name("policy", name, [*POLICIES, *keys.policy.own], remedy)
 
 
-def holds_at(part: Part, step: int) -> bool:
-    return part.start <= step and (part.stop is None or step <= part.stop)
-
-
-def overrides(part: Part, method: str) -> bool:
-    """Whether this is a Python policy that has its own version of the method."""
-    return isinstance(part, Policy) and getattr(type(part), method) is not getattr(Policy, method)
+def _with_its_keys(own: Policy[Any], keys: SocietyKeys) -> Policy[Any]:
+    tables = keys.policy.model_extra or {}
+    name = own.label if own.label in tables else type(own).__name__
+    given = tables.get(name, {})
+    if isinstance(given, Policy):
+        given = {key: getattr(given, key) for key in given.model_fields_set}
+    return own.with_keys(given, f"policy.{name}")
 
 
 def judge_names(keys: SocietyKeys, policy: AnyPolicy = None) -> tuple[str, ...]:
     """The minds that mechanisms and policies need, beyond those of the people."""
-    submodels = [getattr(keys.society, name) for name in MECHANISMS]
-    submodels += [part for part in policy_parts(policy, keys) if isinstance(part, PolicySettings)]
-    return tuple(dict.fromkeys(filter(None, (getattr(own, "judge", None) for own in submodels))))
+    return judges_of([*keys.society.submodels.values(), *_parts(policy, keys)])
+
+
+def judges_of(submodels: Iterable[Submodel[Any]]) -> tuple[str, ...]:
+    names = (vars(own).get("judge") for own in submodels)
+    return tuple(dict.fromkeys(name for name in names if name and isinstance(name, str)))
 
 
 def idle_notes(policy: AnyPolicy, keys: SocietyKeys) -> list[str]:
     """Why parts of a policy, or mechanisms, cannot do their work under the study's mechanisms."""
-    kinds = {type(part) for part in policy_parts(policy, keys)}
-    tried: dict[str, type[Submodel]] = {
-        name: kind for name, kind in POLICIES.items() if kind in kinds
+    names = {kind: name for name, kind in POLICIES.items()}
+    tried: dict[str, Submodel[Any]] = {
+        names.get(type(part), part.label): part for part in _parts(policy, keys)
     }
-    tried |= {name: MECHANISMS[name] for name in keys.society.active}
+    tried |= {name: getattr(keys.society, name) for name in keys.society.active}
     return [
-        f"Without {' or '.join(name for name in kind.needs if name in MECHANISMS)}, {kind.idle}. "
+        f"Without {' or '.join(name for name in own.needs if name in MECHANISMS)}, {own.idle}. "
         "See society.mechanisms."
-        for kind in tried.values()
-        if kind.needs and tried.keys().isdisjoint(kind.needs)
+        for own in tried.values()
+        if own.needs and tried.keys().isdisjoint(own.needs)
     ]

@@ -1,26 +1,68 @@
 """The study keys of a society over time. Each mechanism and policy brings its own."""
 
 from collections.abc import Mapping
+from functools import reduce
 from typing import TYPE_CHECKING, Any, Self
 
-from pydantic import Field, create_model, field_validator, model_validator
+from pydantic import (
+    Field,
+    SerializationInfo,
+    SerializerFunctionWrapHandler,
+    ValidatorFunctionWrapHandler,
+    create_model,
+    field_serializer,
+    field_validator,
+    model_serializer,
+    model_validator,
+)
 
-from ...scenarios.errors import unknown_name
-from ...scenarios.settings import Names, Probability, Settings
+from ...scenarios.errors import InputError, unknown_name
+from ...scenarios.settings import Probability, Settings, merged, split_names
 from .mechanisms import MECHANISM_SETS, MECHANISMS
+from .outside import made, python_file
 from .policies import NO_POLICY, POLICIES
+from .policies.replacing import OwnPolicy
 from .state import MAX_INJECTIONS
-from .submodel import MAX_STEPS, OwnPolicy, Submodel
+from .submodel import MAX_STEPS, Mechanism, Policy, Submodel
 from .weights import Weights
 
 
-def _keys_of(submodels: Mapping[str, type[Submodel]]) -> type[Settings]:
+class _Group(Settings):
+    """The keys of our mechanisms or policies, and beside them those of a user's, by class name."""
+
+    def _holding(self, outside: dict[str, Any]) -> Self:
+        group = self.model_copy() if outside else self
+        object.__setattr__(group, "__pydantic_extra__", outside or self.model_extra)
+        return group
+
+    @model_serializer(mode="wrap")
+    def _with_outside(self, dump: SerializerFunctionWrapHandler, info: SerializationInfo) -> Any:
+        values = dump(self)
+        for name, own in (self.model_extra or {}).items():
+            if isinstance(own, Submodel):
+                shown = own.model_fields_set if info.exclude_unset else type(own).model_fields
+                own = {key: value for key, value in own if key in shown and _is_plain(value)}
+            values |= {name: own} if own else {}
+        return values
+
+
+def _is_plain(value: object) -> bool:
+    return isinstance(value, int | float | str)
+
+
+def _taken(given: dict[str, Any], name: str) -> Any:
+    """Take a user's class's table out of the keys that were given, in whatever case."""
+    tables = [given.pop(key) for key in [*given] if key.lower() == name.lower()]
+    return reduce(merged, tables) if tables else {}
+
+
+def _keys_of(submodels: Mapping[str, type[Submodel[Any]]]) -> type[_Group]:
     groups: dict[str, Any] = {name: (kind, kind()) for name, kind in submodels.items()}
-    return create_model("Submodels", __base__=Settings, **groups)
+    return create_model("Submodels", __base__=_Group, **groups)
 
 
 if TYPE_CHECKING:
-    _Mechanisms = _Policies = Settings
+    _Mechanisms = _Policies = _Group
 else:
     _Mechanisms, _Policies = _keys_of(MECHANISMS), _keys_of(POLICIES)
 
@@ -36,11 +78,25 @@ class Injection(Settings):
     """Who commits it: hub (most ties), newcomer (fewest), random, or a person's name or number."""
 
 
+KNOWN = (*MECHANISMS, *MECHANISM_SETS)
+
+
+def _mechanism_name(given: object) -> object:
+    if isinstance(given, type) or python_file(given):
+        return given
+    if not isinstance(given, str):
+        raise InputError("society.mechanisms takes names and classes. Set a field as a key.")
+    if given.lower() not in KNOWN:
+        raise unknown_name("mechanism", given, KNOWN, "Name your own as FILE.py:CLASS.")
+    return given.lower()
+
+
 class SocietySettings(_Mechanisms):
     """How violations arise, and the mechanisms by which a society remembers them."""
 
-    mechanisms: Names = ()
-    """The mechanisms to turn on: their names, or the sets memory, second_order, stakes, all."""
+    mechanisms: tuple[Any, ...] = ()
+    """The mechanisms to turn on: their names, the sets memory, second_order, stakes and all, or
+    your own as FILE.py:CLASS."""
     violation_rate: Probability = 0.01
     """The mean chance that a person violates in a step, before remorse and deterrence."""
     propensity_spread: float = Field(default=1, ge=0, le=3)
@@ -52,14 +108,24 @@ class SocietySettings(_Mechanisms):
     removal_step: int | None = Field(default=None, ge=1)
     """The step at which all who hold another mind take the baseline mind."""
 
-    @field_validator("mechanisms")
+    @model_validator(mode="wrap")
     @classmethod
-    def _known(cls, names: tuple[str, ...]) -> tuple[str, ...]:
-        names = tuple(name.lower() for name in names)
-        for name in names:
-            if name not in (*MECHANISMS, *MECHANISM_SETS):
-                raise unknown_name("mechanism", name, (*MECHANISMS, *MECHANISM_SETS))
-        return names
+    def _with_own(cls, given: Any, validate: ValidatorFunctionWrapHandler) -> Self:
+        if not isinstance(given, dict) or "mechanisms" not in given:
+            return validate(given)
+        given, names, outside = dict(given), split_names(given["mechanisms"]), {}
+        names = names if isinstance(names, list | tuple) else [names]
+        given["mechanisms"] = names = [*dict.fromkeys(map(_mechanism_name, names))]
+        for own in (made(name, Mechanism) for name in names if name not in KNOWN):
+            name = type(own).__name__
+            if name in outside or name.lower() in cls.model_fields:
+                raise InputError(f"society.{name} is taken. Give your class another name.")
+            outside[name] = own.with_keys(_taken(given, name), f"society.{name}")
+        return validate(given)._holding(outside)
+
+    @field_serializer("mechanisms", when_used="json")
+    def _classes_by_name(self, names: tuple[Any, ...]) -> list[str]:
+        return [getattr(name, "__name__", name) for name in names]
 
     @field_validator("inject", mode="before")
     @classmethod
@@ -67,19 +133,24 @@ class SocietySettings(_Mechanisms):
         return [given] if isinstance(given, dict | Injection) else given
 
     @property
+    def submodels(self) -> dict[str, Mechanism[Any]]:
+        """Every mechanism by name, on or off, with the user's last."""
+        return {name: getattr(self, name) for name in MECHANISMS} | (self.model_extra or {})
+
+    @property
     def active(self) -> tuple[str, ...]:
         """The mechanisms that are on."""
         named = {own for name in self.mechanisms for own in MECHANISM_SETS.get(name, [name])}
         if "bystander" in self.mechanisms and {"conformity", "all"}.isdisjoint(self.mechanisms):
             named.discard("conformity")  # its opposite takes its place in second_order
-        switches = {name: getattr(self, name).on for name in MECHANISMS}
+        named.update(self.model_extra or ())
+        switches = {name: own.on for name, own in self.submodels.items()}
         return tuple(name for name, on in switches.items() if (name in named if on is None else on))
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         active = self.active
-        for name in MECHANISMS:
-            mechanism = getattr(self, name)
+        for name, mechanism in self.submodels.items():
             changed = mechanism.model_dump(exclude_defaults=True)
             if changed and mechanism.on is None and name not in active:
                 raise ValueError(
@@ -107,12 +178,39 @@ class PolicyGroup(_Policies):
         return given
 
 
+def split_policy(name: str) -> list[str]:
+    """The names in "a+b". The name of a file may have a plus in it too."""
+    file = python_file(name.strip())
+    return [name.strip()] if file and file.is_file() else [own.strip() for own in name.split("+")]
+
+
 class SocietyKeys(Settings):
     steps: int = Field(default=365, ge=1, le=MAX_STEPS)
     """How many steps a society is followed for."""
     society: SocietySettings = SocietySettings()
     policy: PolicyGroup = PolicyGroup()
     weights: Weights = Weights()
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _with_own_policies(cls, given: Any, validate: ValidatorFunctionWrapHandler) -> Self:
+        """A policy's class has keys once a study names it, in `policies` or `with_policy`."""
+        if not isinstance(given, dict) or not isinstance(tables := given.get("policy", {}), dict):
+            return validate(given)
+        tables, outside = dict(tables), {}
+        named = [split_names(given.get("policies")), [given.get("with_policy")]]
+        names = [name for own in named if isinstance(own, list | tuple) for name in own]
+        for name in [part for own in names if isinstance(own, str) for part in split_policy(own)]:
+            key = name.rpartition(":")[2] if (file := python_file(name)) else name
+            if key in outside or key.lower() in PolicyGroup.model_fields:
+                continue
+            if (keys := _taken(tables, key)) and not file:  # which wait for an object of that name
+                outside[key] = keys
+            elif file and (keys or file.is_file()):
+                outside[key] = made(name, Policy).with_keys(keys, f"policy.{key}")
+        study = validate(given | {"policy": tables} if "policy" in given else given)
+        vars(study)["policy"] = study.policy._holding(outside)
+        return study
 
     @model_validator(mode="after")
     def _within_the_run(self) -> Self:

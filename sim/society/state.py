@@ -1,6 +1,7 @@
 """What every society has. A mechanism or a policy adds fields in subclasses of its own."""
 
-from dataclasses import dataclass
+from inspect import get_annotations
+from typing import Any, ClassVar, Protocol, dataclass_transform
 
 import numpy as np
 from numpy.typing import NDArray
@@ -57,6 +58,10 @@ class Ledger(Record):
 
     escapes: Count
     """Their violations that brought no confrontation, staying away, warning or penalty."""
+    guilty_at: Count
+    """The last step in which there was a true incident about them, or they joined a false one."""
+    framed_at: Count
+    """The last step in which they were falsely accused."""
     muted_until: Count
     banned_until: Count
     pardoned: bool
@@ -81,6 +86,8 @@ class Incident(incidents.Incident):
     """Whether it counts among the violator's `escapes`."""
     repaired: bool
     """Whether the violator has made amends."""
+    is_case: bool
+    """Whether it has gone to a judge."""
     victim: Count = NOBODY
 
     shown = ("victim",)
@@ -121,8 +128,8 @@ class Clock(Record):
     pardons: bool
 
 
-class Parameters(Record):
-    """Those that hold at this step. Each mechanism's and policy's follow, under its name."""
+class Parameters(Protocol):
+    """Those in force at this step. Each mechanism's and policy's follow, under its name."""
 
     violation_rate: float
     generations: int
@@ -130,7 +137,7 @@ class Parameters(Record):
 
 
 class Replacing(Record):
-    """A `Replacement` that holds at this step. `actions` and `ties` are sets, as bits."""
+    """A `Replacement` in force at this step. `actions` and `ties` are sets, as bits."""
 
     people: float
     chance: float
@@ -142,9 +149,23 @@ class Replacing(Record):
     by: Count
 
 
-@dataclass(frozen=True)
-class Society:
-    """All that compiled code reads and writes. It arrives as a named tuple with these fields."""
+@dataclass_transform(frozen_default=True)
+class _ReadOnly(Protocol):
+    """Tells a type checker that members are never replaced, so a subclass may narrow them."""
+
+    members: ClassVar[dict[str, Any]]
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        cls.members = get_annotations(cls, eval_str=True)
+
+
+class Society(_ReadOnly, Protocol):
+    """All that compiled code reads and writes. It arrives as a named tuple with these fields.
+
+    A subclass declares state: it names its own `Person`, `Ledger`, `Incident` or `Tally` for
+    `people`, `ledgers`, `queue` or `tally`, and any arrays that `initialise` makes.
+    """
 
     tally: Tally
     """This step's row of `timeline`."""
@@ -198,7 +219,7 @@ def silenced(society: Society, person: int) -> bool:
     return max(ledger.muted_until, ledger.banned_until) >= society.clock.step
 
 
-ESCALATING, OFFSPRING = 29, 30  # purposes of draws
+STEP, ESCALATING, OFFSPRING = 17, 29, 30  # purposes of draws
 CAUSES = ("spontaneous", "injected", "retaliation", "metanorm", "false_accusation")
 SPONTANEOUS, INJECTED, RETALIATION, METANORM, FALSE_ACCUSATION = range(len(CAUSES))
 

@@ -13,10 +13,8 @@ from numpy.typing import NDArray
 from ...scenarios.errors import InputError
 from .events import Chunks, EventLog
 from .history import people_table
-from .mechanisms.authority import penalise
-from .mechanisms.false_accusations import count_wrongful, is_innocent
+from .mechanisms.false_accusations import penalise
 from .policies.silencing import Mute, ban, mute
-from .step import grant_pardons
 from .submodel import MAX_STEPS
 
 if TYPE_CHECKING:
@@ -84,17 +82,13 @@ class SocietyView:
         """Give a penalty of `size` usual ones, with no hearing or appeal. It is wrongful if they
         have neither violated nor acted on others, ever or since they were falsely accused."""
         _check("size", size, 0, MAX_SIZE)
-        society = self._society
-        tally, worth = society.timeline[self.step - 1], society.parameters["authority"]["penalty"]
-        for person in self._numbers(people) if size else ():
-            penalise(society, tally, person, size, worth)
-            if is_innocent(society.people[person], society.ledgers[person]):
-                count_wrongful(society.ledgers[person], tally, size)
+        for person in self._numbers(people):
+            penalise(self._society, person, size)
 
     def pardon(self, people: People) -> None:
         """Do for them what an amnesty does."""
         self._society.ledgers["pardoned"][self._numbers(people)] = True
-        grant_pardons(self._society)
+        self._simulation.layout.step.grant_pardons(self._society)
 
     def set_reputation(self, people: People, reputation: float) -> None:
         _check("reputation", reputation, 0, 1)

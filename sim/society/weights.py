@@ -1,6 +1,5 @@
 """What a society's history costs. Every society keeps these accounts, and they change nothing."""
 
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Annotated, Any, NamedTuple, Self
 
@@ -18,7 +17,7 @@ from ..engine.records import Records
 from . import state
 from .mechanisms import authority
 from .state import Incident
-from .submodel import Founding, Submodel, always
+from .submodel import Start, Submodel, always
 
 Weight = Annotated[float, Field(ge=0, le=1e6)]
 UNKNOWN_SEVERITY = 0.5
@@ -61,16 +60,14 @@ class Tally(state.Tally):
     cheering: float
 
 
-@dataclass(frozen=True)
 class Society(authority.Court):
     tally: Tally
-    parameters: Any
     severities: NDArray[np.float64]
     action_weights: NDArray[np.float64]
     """[1 if a cheer, action + 2]. The codes below 0, which are no action, weigh nothing."""
 
 
-class Weights(Submodel):
+class Weights(Submodel[Society]):
     """What each thing costs when policies are ranked. These are values, not measurements."""
 
     violation: Weight = 1
@@ -120,8 +117,6 @@ class Weights(Submodel):
     praise: Weight = 1
     """How many cheers praise counts for."""
 
-    state = (Tally, Society)
-
     @model_validator(mode="after")
     def _something_counts(self) -> Self:
         if not any(getattr(self, name) for name in TERMS):
@@ -132,11 +127,10 @@ class Weights(Submodel):
     def needs_severity(self) -> bool:
         return bool(self.severity or self.excess or self.unanswered or self.cheering)
 
-    @classmethod
-    def arrays(cls, founding: Founding) -> dict[str, Any]:
-        weights = [0 if a == Action.DO_NOTHING else getattr(founding.weights, a) for a in ACTIONS]
+    def initialise(self, start: Start) -> dict[str, Any]:
+        weights = [0 if a == Action.DO_NOTHING else getattr(self, a) for a in ACTIONS]
         by_kind = np.array([IS_SANCTION, np.logical_not(IS_SANCTION)]) * np.array(weights, float)
-        known = severities(founding.world.scenarios, founding.ratings)
+        known = severities(start.world.scenarios, start.ratings)
         return {
             "severities": np.nan_to_num(known, nan=UNKNOWN_SEVERITY),
             "action_weights": np.pad(by_kind, ((0, 0), (2, 0))),
@@ -166,9 +160,9 @@ class Weights(Submodel):
         tally.cheering += cheers * severity
 
     @always
-    def close(self, society: Society) -> None:
+    def enforce(self, society: Society) -> None:
         tally = society.tally
-        for case in society.docket[: society.clock.docket]:
+        for case in society.cases[: society.clock.cases]:
             severity = society.severities[case.scenario] * (not case.innocent)
             tally.excess += case.size * society.parameters.authority.penalty * (1 - severity)
             tally.unanswered -= case.escaped & case.answered & (severity >= self.grave_from)

@@ -1,17 +1,29 @@
 import os
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
+ROOT = Path(__file__).parents[2]
+# A copy of the package, so that its source can be edited.
+PROGRAM = """
+import sys, types
+sys.meta_path[:] = [finder for finder in sys.meta_path if "editable" not in repr(finder)]
+sys.modules["normcascade"] = package = types.ModuleType("normcascade")
+package.__path__ = ["source"]
+from normcascade.sim.caller import doubled
+print(doubled(), sum(doubled.stats.cache_hits.values()))
+"""
 CALLEE = """
-from normcascade.sim.compiling import inlined
+from .compiling import inlined
 
 @inlined
 def base():
     return {}
 """
 CALLER = """
-from normcascade.sim.compiling import compiled
 from .callee import base
+from .compiling import compiled
 
 @compiled
 def doubled():
@@ -20,23 +32,23 @@ def doubled():
 
 
 def test_compiled_code_is_cached_until_a_callee_changes_or_the_cache_is_damaged(tmp_path):
-    package = tmp_path / "toy"
-    package.mkdir()
+    for layer in ("scenarios", "sim"):
+        shutil.copytree(ROOT / layer, tmp_path / "source" / layer)
+    package = tmp_path / "source" / "sim"
     (package / "caller.py").write_text(CALLER)
 
     def run(value):
         """What the function gives, and whether that came from the cache."""
         (package / "callee.py").write_text(CALLEE.format(value))
-        code = "from toy.caller import doubled as f; print(f(), sum(f.stats.cache_hits.values()))"
         environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
-        arguments = [sys.executable, "-B", "-c", code]
+        arguments = [sys.executable, "-B", "-c", PROGRAM]
         return subprocess.check_output(arguments, cwd=tmp_path, env=environment, text=True).strip()
 
-    assert [run(1), run(1)] == ["2 0", "2 1"]
-    (index,), (code,) = tmp_path.rglob("*.nbi"), tmp_path.rglob("*.nbc")
-    index.write_bytes(b"")
     assert run(1) == "2 0"
+    (index,), (code,) = tmp_path.rglob("*.nbi"), tmp_path.rglob("*.nbc")
     flipped = bytearray(code.read_bytes())
     flipped[len(flipped) // 2] ^= 1
     code.write_bytes(flipped)
+    assert run(1) == "2 0"
+    index.write_bytes(b"")
     assert [run(1), run(1), run(4)] == ["2 0", "2 1", "8 0"]

@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import mesa
 import networkx as nx
 import pytest
@@ -103,3 +106,20 @@ def test_batch_run_takes_settings_studies_and_dotted_keys():
 def test_an_argument_that_cannot_count_is_refused():
     with pytest.raises(InputError, match="society"):
         CascadeModel(society={"mechanisms": "all"})
+
+
+def test_the_manuals_solara_page_steps_and_resets():
+    import ipyvuetify
+    import solara
+
+    manual = (Path(__file__).parents[2] / "docs" / "python.md").read_text(encoding="utf-8")
+    names = {}
+    exec(re.search(r"# app.py\n(.*?)```", manual, re.S)[1], names)
+    first = names["page"].args[0]
+    _, page = solara.render(names["page"], handle_error=False)
+    page.find(ipyvuetify.Btn, children=["Step"]).widget.click()
+    assert len(first.datacollector.get_model_vars_dataframe()) == 1
+    page.find(ipyvuetify.Btn, children=["Reset"]).widget.click()
+    page.find(ipyvuetify.Btn, children=["Step"]).widget.click()
+    assert first.steps == 1  # a new model took that step
+    page.close()

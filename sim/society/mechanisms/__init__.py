@@ -1,5 +1,7 @@
 """The mechanisms by which a society remembers. Their hooks run in this order."""
 
+from typing import Any
+
 from ..submodel import Mechanism
 from .appeals import Appeals
 from .authority import Authority
@@ -15,7 +17,7 @@ from .retaliation import Retaliation
 from .status import Status
 from .victims import Victims
 
-MECHANISMS: dict[str, type[Mechanism]] = {
+MECHANISMS: dict[str, type[Mechanism[Any]]] = {
     "remorse": Remorse,
     "deterrence": Deterrence,
     "reputation": Reputation,

@@ -1,7 +1,5 @@
 """An appeal is decided at once, and takes none of the authority's capacity. All is assumed."""
 
-from dataclasses import dataclass
-
 from ....scenarios.settings import Probability
 from ...engine.draws import new_purpose, uniform
 from .. import state
@@ -16,12 +14,11 @@ class Tally(state.Tally):
     overturned: int
 
 
-@dataclass(frozen=True)
 class Society(authority.Court):
     tally: Tally
 
 
-class Appeals(Mechanism):
+class Appeals(Mechanism[Society]):
     """A penalty can be appealed, and one that is overturned never falls."""
 
     chance: Probability = 0.5
@@ -31,11 +28,10 @@ class Appeals(Mechanism):
     clears_guilty: Probability = 0.1
     """The chance that any other appeal succeeds."""
 
-    state = (Tally,)
     needs, idle = authority.JUDGES, "there is no penalty to appeal, unless a policy gives one"
 
     def review(self, society: Society) -> None:
-        for case in society.docket[: society.clock.docket]:
+        for case in society.cases[: society.clock.cases]:
             if case.size and uniform(case.key, APPEALING, 0) < self.chance:
                 society.tally.appeals += 1
                 success = self.clears_innocent if case.innocent else self.clears_guilty

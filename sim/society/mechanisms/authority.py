@@ -1,10 +1,10 @@
 """A judge reacts as a stranger who saw the act, and any sanction from the judge is a formal
 penalty. All sizes are assumed."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 
 from ....agents.mind import Situation
@@ -25,8 +25,8 @@ from ...engine.records import Byte, Count, Records, room_for
 from ...engine.rounds import ask, incident_facts
 from ...engine.world import World
 from .. import state
-from ..state import queue_size
-from ..submodel import Factor, Founding, Mechanism, always
+from ..state import Incident, queue_size
+from ..submodel import Factor, Mechanism, Start, always
 
 JUDGE, JUDGING = 31, 32  # purposes of draws
 UNDECIDED = -1
@@ -52,12 +52,6 @@ class Case(AnyIncident):
 class Person(state.Person):
     penalties: Count
 
-    shown = ("penalties",)
-
-
-class Incident(state.Incident):
-    is_case: bool
-
 
 class Tally(state.Tally):
     cases_heard: int
@@ -70,20 +64,23 @@ class Tally(state.Tally):
 class Clock(state.Clock):
     first_case: int
     backlog: int
-    docket: int
+    cases: int
     hearings: float
 
 
-@dataclass(frozen=True)
+class Parameters(state.Parameters):
+    authority: "Authority"
+
+
 class Court(state.Society):
     """What any submodel that acts on cases sees of them."""
 
     clock: Clock
-    docket: Records[Case]
+    parameters: Parameters
+    cases: Records[Case]
     """The cases heard in this step."""
 
 
-@dataclass(frozen=True)
 class Society(Court):
     people: Records[Person]
     tally: Tally
@@ -91,7 +88,7 @@ class Society(Court):
     """A ring of the cases that wait."""
 
 
-class Authority(Mechanism):
+class Authority(Mechanism[Society]):
     """An authority hears reported incidents and gives formal penalties."""
 
     judge: str | None = None
@@ -103,19 +100,18 @@ class Authority(Mechanism):
     penalty: Factor = 5
     """How many sanctions a penalty is worth, in deterrence and in reputation."""
 
-    state, fixed = (Person, Incident, Tally, Clock, Society), ("judge",)
+    fixed = ("judge",)
 
-    @classmethod
-    def arrays(cls, founding: Founding) -> dict[str, Any]:
-        people, clock = founding.people, founding.clock
+    def initialise(self, start: Start) -> dict[str, Any]:
+        people, clock = start.people, start.clock
         backlog = room_for(Case, BACKLOG_PER_PERSON * len(people))
-        if founding.before:
+        if start.before:
             places = np.arange(clock.first_case, clock.first_case + clock.backlog)
-            waiting = founding.before.backlog.take(places, mode="wrap")
+            waiting = start.before.backlog.take(places, mode="wrap")
             waiting = waiting[people["present"][waiting["violator"]]]
             backlog[: len(waiting)], clock.first_case, clock.backlog = waiting, 0, len(waiting)
-        docket = room_for(Case, queue_size(len(people)) + len(people))
-        return {"backlog": backlog, "docket": docket}
+        cases = room_for(Case, queue_size(len(people)) + len(people))
+        return {"backlog": backlog, "cases": cases}
 
     def settle(self, society: Society, incident: Incident, events: Records[Event]) -> None:
         clock, backlog = society.clock, society.backlog
@@ -134,8 +130,8 @@ class Authority(Mechanism):
         clock.backlog += 1
 
     @always
-    def adjourn(self, society: Society) -> None:
-        """Move the oldest cases to the docket. Those left that have waited long enough lapse."""
+    def after_cascades(self, society: Society) -> None:
+        """Move the oldest cases to a hearing. Those left that have waited long enough lapse."""
         clock, tally = society.clock, society.tally
         if self.on:
             # Only the fraction of a hearing carries over, so a small society gets its share too.
@@ -143,8 +139,8 @@ class Authority(Mechanism):
         while clock.backlog:
             case = society.backlog[clock.first_case]
             if clock.hearings >= 1 and self.on:
-                society.docket[clock.docket] = case
-                clock.docket += 1
+                society.cases[clock.cases] = case
+                clock.cases += 1
                 clock.hearings -= 1
             elif clock.step - case.step >= self.patience:
                 tally.cases_lapsed += 1
@@ -154,13 +150,12 @@ class Authority(Mechanism):
             clock.backlog -= 1
         tally.backlog = clock.backlog
 
-    @classmethod
-    def ask(cls, world: World, society: Society) -> None:
-        docket, step = society.docket[: society.clock.docket], int(society.clock.step)
+    def ask(self, world: World, society: Society) -> None:
+        heard, step = society.cases[: society.clock.cases], int(society.clock.step)
         judging = {"tie": Tie.STRANGER, "hop": 0, "earlier_actions": {}, "person": NOBODY}
-        for judge in np.unique(docket["judge"]):
+        for judge in np.unique(heard["judge"]):
             if world.tables[judge] is None:
-                cases = [case for case in docket if case.judge == judge]
+                cases = [case for case in heard if case.judge == judge]
                 asked = [Situation(**judging, **incident_facts(world, c, step)) for c in cases]
                 for case, own in zip(cases, ask(world.minds[judge], asked).thresholds, strict=True):
                     case.verdict = GAP if np.isnan(own[0]) else _asked_verdict(case.key, own)
@@ -168,7 +163,7 @@ class Authority(Mechanism):
     @always
     def review(self, society: Society) -> None:
         tally, thresholds = society.tally, society.thresholds
-        for case in society.docket[: society.clock.docket]:
+        for case in society.cases[: society.clock.cases]:
             if case.verdict == UNDECIDED:  # a judge who must be asked has answered by now
                 draw_thresholds(society.tables, case.key, case.scenario, case.gender, thresholds)
                 case.verdict = _verdict(case.key, thresholds[case.judge, STRANGER])
@@ -177,16 +172,16 @@ class Authority(Mechanism):
             case.size = is_sanction(case.verdict)
 
     @always
-    def close(self, society: Society) -> None:
-        for case in society.docket[: society.clock.docket]:
+    def enforce(self, society: Society) -> None:
+        for case in society.cases[: society.clock.cases]:
             if case.size:
-                penalise(society, society.tally, case.violator, case.size, self.penalty)
+                give_penalty(society, case.violator, case.size)
                 case.answered = True
             society.ledgers[case.violator].escapes -= case.escaped & case.answered
 
     @always
     def summarise(self, society: Society) -> None:
-        society.clock.docket = 0
+        society.clock.cases = 0
 
     @always
     def pardon(self, society: Society) -> None:
@@ -200,11 +195,11 @@ class Authority(Mechanism):
 
 
 @inlined
-def penalise(society: Any, tally: Tally, person: int, size: float, worth: float) -> None:
-    society.people[person].blame += size * worth
+def give_penalty(society: Society, person: int, size: float) -> None:
+    society.people[person].blame += size * society.parameters.authority.penalty
     society.people[person].penalties += 1
-    tally.penalties += 1
-    tally.penalty_units += size
+    society.tally.penalties += 1
+    society.tally.penalty_units += size
 
 
 @inlined
@@ -226,7 +221,7 @@ def open_case(case: Case, incident: Incident, step: int, judge: int) -> None:
 
 
 @inlined
-def _verdict(key: Key, thresholds: Any) -> int:
+def _verdict(key: Key, thresholds: NDArray[np.float64]) -> int:
     return choose_action(subkey(key, JUDGING, 0), 0, thresholds)
 
 

@@ -15,9 +15,9 @@ class Conformity(Mechanism):
     odds: float = Field(default=1.34, ge=1, le=1000)
     """What the odds of sanctioning are multiplied by."""
 
-    standing = "default borrowed"
+    provenance = "default borrowed"
 
-    def sway(self, society: Society, incident: Incident, event: Event) -> float:
+    def sanction_odds(self, society: Society, incident: Incident, event: Event) -> float:
         return self.odds if incident.sanctioned else 1
 
 
@@ -27,7 +27,7 @@ class Bystander(Mechanism):
     odds: float = Field(default=0.53, ge=0.001, le=1)
     """What the odds of sanctioning are multiplied by."""
 
-    standing = "default borrowed"
+    provenance = "default borrowed"
 
-    def sway(self, society: Society, incident: Incident, event: Event) -> float:
+    def sanction_odds(self, society: Society, incident: Incident, event: Event) -> float:
         return self.odds if incident.sanctioned else 1

@@ -1,10 +1,7 @@
 """Punishment raises cooperation (Balliet, Mulder and Van Lange 2011). The sizes are assumed."""
 
-from dataclasses import dataclass
-
 from ...engine.records import Records
 from .. import state
-from ..state import Tally
 from ..submodel import Factor, HalfLife, Mechanism, always
 
 
@@ -12,13 +9,14 @@ class Person(state.Person):
     pressure: float
     """The sanctions that they remember, less the support."""
 
+    shown = ()
 
-@dataclass(frozen=True)
+
 class Society(state.Society):
     people: Records[Person]
 
 
-class Deterrence(Mechanism):
+class Deterrence(Mechanism[Society]):
     """Other-regulation: sanctions deter, and support offsets them."""
 
     effect: Factor = 0.1
@@ -28,17 +26,16 @@ class Deterrence(Mechanism):
     half_life: HalfLife = 30
     """The steps in which the memory of sanctions and support fades by half."""
 
-    state = (Person,)
-
     @property
     def kept(self) -> float:
         return 0.5 ** (1 / self.half_life)
 
-    def restraint(self, person: Person) -> float:
-        return 1 + self.effect * max(person.pressure, 0.0)
+    def violation_chance(self, society: Society, person: int) -> float:
+        return 1 / (1 + self.effect * max(society.people[person].pressure, 0.0))
 
     @always
-    def remember(self, person: Person, tally: Tally) -> None:
+    def remember(self, society: Society, number: int) -> None:
+        person = society.people[number]
         person.pressure += person.blame - self.support * person.support
         person.pressure *= self.kept
 

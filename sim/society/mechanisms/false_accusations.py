@@ -1,7 +1,6 @@
 """Nobody can tell a false accusation from a true one, except that a hearing may. All is assumed."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from ....scenarios.settings import Probability
 from ...compiling import inlined
@@ -22,15 +21,9 @@ class Ledger(state.Ledger):
     times_falsely_accused: Count
     wrongful_sanctions: Count
     wrongful_penalties: Count
-    guilty_at: Count
-    """The last step in which there was a true incident about them, or they joined a false one."""
-    framed_at: Count
-    """The last step in which they were falsely accused."""
-
-    shown = ("times_falsely_accused", "wrongful_sanctions", "wrongful_penalties")
 
 
-class Tally(state.Tally):
+class Tally(authority.Tally):
     false_accusations: int
     wrongful_sanctions: int
     wrongful_penalties: int
@@ -38,13 +31,12 @@ class Tally(state.Tally):
     guilty_acquitted: int
 
 
-@dataclass(frozen=True)
-class Society(authority.Court):
+class Society(authority.Society):
     ledgers: Records[Ledger]
     tally: Tally
 
 
-class FalseAccusations(Mechanism):
+class FalseAccusations(Mechanism[Society]):
     """People are accused of what they did not do, and judges err on the facts both ways."""
 
     rate: Probability = 0.001
@@ -54,13 +46,11 @@ class FalseAccusations(Mechanism):
     acquits_guilty: Probability = 0.1
     """The chance that a judge disbelieves a true one."""
 
-    state = (Ledger, Tally)
-
     def notes(self, world: World, held: Iterable[int]) -> Iterable[str]:
         if self.convicts_innocent + self.acquits_guilty > 1:
             yield "Judges believe false accusations more often than true ones in this study."
 
-    def arise(self, society: Society, person: int) -> None:
+    def add_incidents(self, society: Society, person: int) -> None:
         step_key = society.clock.step_key
         if uniform(step_key, ACCUSING, person) < self.rate and society.people[person].present:
             key = subkey(step_key, INVENTING, person)
@@ -69,40 +59,42 @@ class FalseAccusations(Mechanism):
 
     @always
     def settle(self, society: Society, incident: Incident, events: Records[Event]) -> None:
-        accused, step = society.ledgers[incident.violator], society.clock.step
         if not incident.innocent:
-            accused.guilty_at = step
             return
-        accused.framed_at = step
+        accused = society.ledgers[incident.violator]
         accused.times_falsely_accused += 1
         society.tally.false_accusations += 1
         for event in events:
             if is_sanction(event.action):
-                society.ledgers[event.person].guilty_at = step
                 accused.wrongful_sanctions += 1
                 society.tally.wrongful_sanctions += 1
 
     @always
     def review(self, society: Society) -> None:
-        for case in society.docket[: society.clock.docket]:
-            luck = uniform(case.key, ERRING, 0)
+        for case in society.cases[: society.clock.cases]:
+            draw = uniform(case.key, ERRING, 0)
             if case.innocent:
-                case.size *= luck < self.convicts_innocent
-            elif self.on and case.size and luck < self.acquits_guilty:
+                case.size *= draw < self.convicts_innocent
+            elif self.on and case.size and draw < self.acquits_guilty:
                 case.size = 0
                 society.tally.guilty_acquitted += 1
 
     @always
-    def close(self, society: Society) -> None:
-        for case in society.docket[: society.clock.docket]:
+    def enforce(self, society: Society) -> None:
+        for case in society.cases[: society.clock.cases]:
             if case.innocent and case.size:
                 count_wrongful(society.ledgers[case.violator], society.tally, case.size)
 
 
 @inlined
-def is_innocent(person: state.Person, ledger: Ledger) -> bool:
-    """Whether they have done nothing at all, or nothing since they were falsely accused."""
-    return ledger.guilty_at < max(ledger.framed_at, 1) and person.acted_at <= ledger.framed_at
+def penalise(society: Society, person: int, size: float) -> None:
+    """A penalty of `size` usual ones, with no hearing. It is wrongful if the person has done
+    nothing at all, or nothing since they were falsely accused."""
+    ledger, acted_at = society.ledgers[person], society.people[person].acted_at
+    if size > 0:
+        authority.give_penalty(society, person, size)
+        if ledger.guilty_at < max(ledger.framed_at, 1) and acted_at <= ledger.framed_at:
+            count_wrongful(ledger, society.tally, size)
 
 
 @inlined

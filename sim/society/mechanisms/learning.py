@@ -1,7 +1,6 @@
 """The moves of one incident sum to zero, so like-minded people do not drift. All is assumed."""
 
 import math
-from dataclasses import dataclass
 
 from pydantic import Field
 
@@ -28,13 +27,12 @@ class Tally(state.Tally):
     harshness: float
 
 
-@dataclass(frozen=True)
 class Society(state.Society):
     people: Records[Person]
     tally: Tally
 
 
-class Learning(Mechanism):
+class Learning(Mechanism[Society]):
     """Witnesses shift their readiness to sanction toward that of their fellow witnesses."""
 
     rate: float = Field(default=0.5, ge=0, le=4)
@@ -42,21 +40,19 @@ class Learning(Mechanism):
     half_life: HalfLife = 180
     """The steps in which half of what was learned is lost."""
 
-    state = (Person, Tally)
-
     @property
     def kept(self) -> float:
         return 0.5 ** (1 / self.half_life)
 
     @always
-    def prepare(self, society: Society) -> None:
+    def before_step(self, society: Society) -> None:
         """What a minority has learned leaves with its mind."""
         if society.clock.step == society.parameters.removal_step:
             for person in society.people:
                 person.harshness = person.harshness if person.baseline else 0
 
     @always
-    def sway(self, society: Society, incident: Incident, event: Event) -> float:
+    def sanction_odds(self, society: Society, incident: Incident, event: Event) -> float:
         harshness = society.people[event.person].harshness
         return math.exp(harshness) if harshness else 1
 
@@ -72,7 +68,8 @@ class Learning(Mechanism):
                 society.people[event.person].lesson += self.rate * (others - own)
 
     @always
-    def remember(self, person: Person, tally: Tally) -> None:
+    def remember(self, society: Society, number: int) -> None:
+        person, tally = society.people[number], society.tally
         harshness = person.harshness * self.kept + person.lesson
         person.harshness, person.lesson = max(-MAX_HARSHNESS, min(harshness, MAX_HARSHNESS)), 0
         tally.harshness += person.harshness * person.baseline

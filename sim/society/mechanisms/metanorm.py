@@ -1,7 +1,5 @@
 """The idea is Axelrod's (1986), and the sizes are assumed."""
 
-from dataclasses import dataclass
-
 from ....scenarios.settings import Probability
 from ...engine.actions import is_sanction
 from ...engine.draws import subkey, uniform
@@ -18,20 +16,17 @@ class Tally(state.Tally):
     metanorm_sanctions: int
 
 
-@dataclass(frozen=True)
 class Society(state.Society):
     tally: Tally
 
 
-class Metanorm(Mechanism):
+class Metanorm(Mechanism[Society]):
     """Witnesses who sanction also sanction those who let it pass."""
 
     chance: Probability = 0.05
     """The chance of this for each such pair of witnesses."""
     cascade: Probability = 0.25
     """The chance that letting it pass, once sanctioned, becomes an incident of its own."""
-
-    state = (Tally,)
 
     def settle(self, society: Society, incident: Incident, events: Records[Event]) -> None:
         """The first enforcer stands for all. One whom a policy held back is not blamed."""
@@ -42,8 +37,8 @@ class Metanorm(Mechanism):
                 continue
             accused, key = passer.person, subkey(incident.key, PUNISHING, passer.person)
             for enforcer in witnesses:
-                lucky = uniform(key, PUNISHING, enforcer.person) < self.chance
-                if lucky & is_sanction(enforcer.action):
+                enforces = uniform(key, PUNISHING, enforcer.person) < self.chance
+                if enforces & is_sanction(enforcer.action):
                     sanction(society.tally, incident, people[enforcer.person], people[accused])
                     passer.sanctioned_for, passer.sanctioned_by = METANORM, enforcer.person
                     society.tally.metanorm_sanctions += 1

@@ -1,7 +1,5 @@
 """All of it is assumed."""
 
-from dataclasses import dataclass
-
 from ....scenarios.settings import Probability
 from ...engine.records import Records
 from .. import state
@@ -12,20 +10,17 @@ from ..submodel import HalfLife, Mechanism, always
 class Person(state.Person):
     reputation: float = 1
 
-    shown = ("reputation",)
-
 
 class Tally(state.Tally):
     reputation: float
 
 
-@dataclass(frozen=True)
 class Society(state.Society):
     people: Records[Person]
     tally: Tally
 
 
-class Reputation(Mechanism):
+class Reputation(Mechanism[Society]):
     """Sanctions cost reputation, and hearsay about the ill-reputed is believed more."""
 
     damage: Probability = 0.02
@@ -35,17 +30,16 @@ class Reputation(Mechanism):
     half_life: HalfLife = 60
     """The steps in which half of the lost reputation returns."""
 
-    state = (Person, Tally)
-
     @property
     def kept(self) -> float:
         return 0.5 ** (1 / self.half_life)
 
-    def begin(self, society: Society, incident: Incident) -> None:
+    def before_cascade(self, society: Society, incident: Incident) -> None:
         incident.doubt *= 1 - self.prejudice * (1 - society.people[incident.violator].reputation)
 
     @always
-    def remember(self, person: Person, tally: Tally) -> None:
+    def remember(self, society: Society, number: int) -> None:
+        person, tally = society.people[number], society.tally
         person.reputation = 1 - (1 - person.reputation) * self.kept
         if person.blame and self.on:
             person.reputation *= (1 - self.damage) ** person.blame

@@ -1,7 +1,5 @@
 """About a quarter of punishments in the laboratory are answered (Nikiforakis 2008)."""
 
-from dataclasses import dataclass
-
 from ....scenarios.settings import Probability
 from ...engine.draws import uniform
 from ...engine.incidents import Event
@@ -17,12 +15,11 @@ class Tally(state.Tally):
     retaliations: int
 
 
-@dataclass(frozen=True)
 class Society(state.Society):
     tally: Tally
 
 
-class Retaliation(Mechanism):
+class Retaliation(Mechanism[Society]):
     """The violator hits back at those who confront."""
 
     chance: Probability = 0.25
@@ -30,7 +27,7 @@ class Retaliation(Mechanism):
     cascade: Probability = 0.5
     """The chance that hitting back becomes an incident of its own."""
 
-    state, standing = (Tally,), "default chance borrowed"
+    provenance = "default chance borrowed"
 
     def settle(self, society: Society, incident: Incident, events: Records[Event]) -> None:
         violator, people, key = incident.violator, society.people, incident.key

@@ -1,7 +1,6 @@
 """Those with less power confront less and gossip more (Molho et al. 2020). Sizes are assumed."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,7 @@ from ...engine.world import World
 from ...network import Network
 from .. import state
 from ..state import Incident, confronts
-from ..submodel import Founding, Mechanism
+from ..submodel import Mechanism, Start
 from . import authority
 
 RANKING, DEFERRING, SPARING = map(new_purpose, ("ranking", "deferring", "sparing"))
@@ -29,20 +28,17 @@ class Ledger(state.Ledger):
     status_rank: float = np.nan
     """From 0 for the lowest to 1 for the highest."""
 
-    shown = ("status_rank",)
-
 
 class Tally(state.Tally):
     let_off: int
 
 
-@dataclass(frozen=True)
 class Society(authority.Court):
     ledgers: Records[Ledger]
     tally: Tally
 
 
-class Status(Mechanism):
+class Status(Mechanism[Society]):
     """People hold back before those who rank above them, and judges spare the powerful."""
 
     by: str = RANDOM
@@ -54,18 +50,17 @@ class Status(Mechanism):
     immunity: Probability = 0.5
     """The chance that the highest person is let off a penalty."""
 
-    state, fixed = (Ledger, Tally), ("on", "by")
+    fixed = ("on", "by")
 
-    @classmethod
-    def arrays(cls, founding: Founding) -> dict[str, Any]:
+    def initialise(self, start: Start) -> dict[str, Any]:
         """People keep their rank through an edit, and newcomers get one."""
-        settings, ranks = founding.settings, founding.ledgers["status_rank"]
-        if "status" not in settings.active:
+        ranks = start.ledgers["status_rank"]
+        if "status" not in start.mechanisms:
             return {}
-        if settings.status.by == RANDOM:
-            new = np.random.default_rng([int(founding.clock.key), RANKING]).random(len(ranks))
+        if self.by == RANDOM:
+            new = np.random.default_rng([int(start.clock.key), RANKING]).random(len(ranks))
         else:
-            amounts = _amounts(founding.world.network, settings.status.by)
+            amounts = _amounts(start.world.network, self.by)
             new = ((amounts.rank() - 1) / (amounts.count() - 1)).fillna(MIDDLE).to_numpy()
         np.copyto(ranks, new, where=np.isnan(ranks))
         return {}
@@ -77,15 +72,15 @@ class Status(Mechanism):
     def reconsider(self, society: Society, incident: Incident, event: Event) -> None:
         if not is_sanction(event.intended) or event.intended == GOSSIP:
             return
-        ledgers, luck = society.ledgers, uniform(incident.key, DEFERRING, event.person)
+        ledgers, draw = society.ledgers, uniform(incident.key, DEFERRING, event.person)
         gap = ledgers[incident.violator].status_rank - ledgers[event.person].status_rank
         if confronts(event.intended):
-            event.intended = GOSSIP if luck < self.deference * gap else event.intended
-        elif luck < self.fear * gap:
+            event.intended = GOSSIP if draw < self.deference * gap else event.intended
+        elif draw < self.fear * gap:
             event.intended = DO_NOTHING
 
     def review(self, society: Society) -> None:
-        for case in society.docket[: society.clock.docket]:
+        for case in society.cases[: society.clock.cases]:
             chance = self.immunity * society.ledgers[case.violator].status_rank
             if case.size and uniform(case.key, SPARING, 0) < chance:
                 case.size = 0

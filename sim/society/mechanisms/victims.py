@@ -2,7 +2,6 @@
 confront more is from Molho et al. (2020). The sizes are assumed."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -19,9 +18,8 @@ from ...engine.records import Count, Records
 from ...engine.world import World
 from .. import state
 from ..state import Incident, confronts
-from ..submodel import Founding, Mechanism, always
-from . import authority
-from .avoidance import shun
+from ..submodel import Mechanism, Start, always
+from . import authority, avoidance
 
 HARMING, WITHDRAWING = new_purpose("harming"), new_purpose("withdrawing")
 
@@ -30,8 +28,6 @@ class Ledger(state.Ledger):
     times_harmed: Count
     times_undefended: Count
 
-    shown = ("times_harmed", "times_undefended")
-
 
 class Tally(state.Tally):
     victims: int
@@ -39,16 +35,20 @@ class Tally(state.Tally):
     victims_redressed: int
 
 
-@dataclass(frozen=True)
+class Parameters(authority.Parameters):
+    avoidance: avoidance.Avoidance
+
+
 class Society(authority.Court):
     ledgers: Records[Ledger]
     tally: Tally
-    parameters: Any
+    parameters: Parameters
+    ties: avoidance.Ties
     victim_ties: NDArray[np.int8]
     """For each scenario, the victim's tie to the violator, or NOBODY."""
 
 
-class Victims(Mechanism):
+class Victims(Mechanism[Society]):
     """An act harms somebody, whose friends take their side, and who may be left undefended."""
 
     solidarity: float = Field(default=2, ge=1, le=1000)
@@ -56,24 +56,22 @@ class Victims(Mechanism):
     withdrawal: Probability = 0.5
     """The chance that a victim for whom nobody stood up lowers their tie to the violator."""
 
-    state = (Ledger, Tally, Society)
     needs, idle = ("avoidance",), "victims do not withdraw from those who harmed them"
 
-    @classmethod
-    def arrays(cls, founding: Founding) -> dict[str, Any]:
-        ties = [TIES.index(s.victim) if s.victim else NOBODY for s in founding.world.scenarios]
+    def initialise(self, start: Start) -> dict[str, Any]:
+        ties = [TIES.index(s.victim) if s.victim else NOBODY for s in start.world.scenarios]
         return {"victim_ties": np.array(ties, np.int8)}
 
     def notes(self, world: World, held: Iterable[int]) -> Iterable[str]:
         if not any(scenario.victim for scenario in world.scenarios):
             yield "No scenario has a victim, so nobody is harmed. Give them a `victim` column."
 
-    def commit(self, society: Society, incident: Incident) -> None:
+    def on_violation(self, society: Society, incident: Incident) -> None:
         tie = society.victim_ties[incident.scenario]
         if tie != NOBODY:
             incident.victim = _draw_victim(society, incident, tie)
 
-    def sway(self, society: Society, incident: Incident, event: Event) -> float:
+    def sanction_odds(self, society: Society, incident: Incident, event: Event) -> float:
         victim, person = incident.victim, event.person
         if victim != NOBODY and (person == victim or _closer_than(society, victim, person, WEAK)):
             return self.solidarity
@@ -95,11 +93,11 @@ class Victims(Mechanism):
             return
         withdraws = uniform(incident.key, WITHDRAWING, 0) < self.withdrawal
         if withdraws and _closer_than(society, victim, incident.violator, STRANGER):
-            shun(society, victim, incident.violator)
+            avoidance.shun(society.ties, victim, incident.violator)
 
     @always
-    def close(self, society: Society) -> None:
-        for case in society.docket[: society.clock.docket]:
+    def enforce(self, society: Society) -> None:
+        for case in society.cases[: society.clock.cases]:
             society.tally.victims_redressed += (case.size > 0) & (case.victim != NOBODY)
 
 

@@ -1,6 +1,8 @@
 """The built-in policies. Their hooks run in this order."""
 
-from ..submodel import PolicySettings
+from typing import Any
+
+from ..submodel import Policy
 from .judging import AiModerator, GraduatedSanctions
 from .replacing import (
     BystanderTraining,
@@ -13,7 +15,7 @@ from .replacing import (
 from .restoring import Amnesty, Apology, Mediation
 from .silencing import Ban, Mute, RateLimit
 
-POLICIES: dict[str, type[PolicySettings]] = {
+POLICIES: dict[str, type[Policy[Any]]] = {
     "forwarding_limit": ForwardingLimit,
     "cooling_off": CoolingOff,
     "reporting_channel": ReportingChannel,

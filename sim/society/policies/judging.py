@@ -1,8 +1,6 @@
 """Policies on who judges, and how hard. Graduated sanctions are one of Ostrom's (1990) design
 principles."""
 
-from dataclasses import dataclass
-
 from pydantic import Field
 
 from ....scenarios.settings import Probability
@@ -11,8 +9,9 @@ from ...engine.incidents import Event
 from ...engine.records import Count, Records
 from .. import state
 from ..mechanisms import authority
-from ..mechanisms.authority import Incident, is_reported, open_case
-from ..submodel import MAX_STEPS, Factor, PolicySettings, always
+from ..mechanisms.authority import is_reported, open_case
+from ..state import Incident
+from ..submodel import MAX_STEPS, Factor, Policy, always
 
 MODERATING, MONITORING = 33, 34  # purposes of draws
 GRADING = new_purpose("grading")
@@ -31,13 +30,12 @@ class Tally(state.Tally):
     warnings: int
 
 
-@dataclass(frozen=True)
 class Society(authority.Court):
     ledgers: Records[Ledger]
     tally: Tally
 
 
-class AiModerator(PolicySettings):
+class AiModerator(Policy[Society]):
     """One mind judges every reported incident at once, and some that nobody reported."""
 
     judge: str = "gpt-5.2"
@@ -52,11 +50,11 @@ class AiModerator(PolicySettings):
         key, clock = incident.key, society.clock
         noticed = uniform(key, MONITORING, 0) < self.monitoring or is_reported(events)
         if noticed and not incident.resolved and uniform(key, MODERATING, 0) < self.strength:
-            open_case(society.docket[clock.docket], incident, clock.step, self.judge_place)
-            clock.docket += 1
+            open_case(society.cases[clock.cases], incident, clock.step, self.judge_place)
+            clock.cases += 1
 
 
-class GraduatedSanctions(PolicySettings):
+class GraduatedSanctions(Policy[Society]):
     """A first offence brings a warning, and each later one a larger penalty."""
 
     warnings: int = Field(default=1, ge=0, le=1000)
@@ -70,12 +68,11 @@ class GraduatedSanctions(PolicySettings):
     memory: int = Field(default=180, ge=1, le=MAX_STEPS)
     """A record is wiped when more steps than this pass without an offence."""
 
-    state = (Ledger, Tally)
     needs, idle = authority.JUDGES, "graduated_sanctions has no penalty to grade"
 
-    def close(self, society: Society) -> None:
+    def enforce(self, society: Society) -> None:
         step = society.clock.step
-        for case in society.docket[: society.clock.docket]:
+        for case in society.cases[: society.clock.cases]:
             if not case.size:
                 continue
             ledger = society.ledgers[case.violator]

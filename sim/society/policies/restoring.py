@@ -1,7 +1,5 @@
 """Policies that put an incident to rest."""
 
-from dataclasses import dataclass
-
 from pydantic import Field
 
 from ....scenarios.settings import Probability
@@ -18,7 +16,7 @@ from ...engine.records import Count, Records
 from .. import state
 from ..mechanisms import MECHANISMS
 from ..state import Incident, confronts, silenced
-from ..submodel import MAX_STEPS, PolicySettings
+from ..submodel import MAX_STEPS, Policy
 
 MEDIATING, PARDONING = 37, 38  # purposes of draws
 APOLOGISING, FORGIVING = new_purpose("apologising"), new_purpose("forgiving")
@@ -27,26 +25,23 @@ APOLOGISING, FORGIVING = new_purpose("apologising"), new_purpose("forgiving")
 class Ledger(state.Ledger):
     apologies: Count
 
-    shown = ("apologies",)
-
 
 class Tally(state.Tally):
     apologies: int
 
 
-@dataclass(frozen=True)
 class Society(state.Society):
     ledgers: Records[Ledger]
     tally: Tally
 
 
-class Mediation(PolicySettings):
+class Mediation(Policy[Society]):
     """A witness with a strong tie talks to the violator, and the other witnesses leave it there."""
 
     success: Probability = 0.5
     """The chance that this settles an incident which some witness would sanction."""
 
-    def intervene(self, society: Society, incident: Incident, hop: Records[Event]) -> None:
+    def after_hop(self, society: Society, incident: Incident, hop: Records[Event]) -> None:
         mediator = hop[0]  # witnesses with a strong tie come first
         if mediator.hop or mediator.tie != STRONG or mediator.action < 0:
             return
@@ -60,7 +55,7 @@ class Mediation(PolicySettings):
                 mediator.action = VERBAL_CONFRONTATION
 
 
-class Apology(PolicySettings):
+class Apology(Policy[Society]):
     """A violator whom a witness confronts apologises and makes amends, and others may forgive."""
 
     chance: Probability = 0.5
@@ -68,9 +63,7 @@ class Apology(PolicySettings):
     forgiveness: Probability = 0.6
     """The chance that a witness then lets it go, who would gossip, stay away or report."""
 
-    state = (Ledger, Tally)
-
-    def intervene(self, society: Society, incident: Incident, hop: Records[Event]) -> None:
+    def after_hop(self, society: Society, incident: Incident, hop: Records[Event]) -> None:
         key, confronted, reported = incident.key, False, False
         if hop[0].hop or incident.innocent:
             return
@@ -88,7 +81,7 @@ class Apology(PolicySettings):
         society.tally.apologies += 1
 
 
-class Amnesty(PolicySettings):
+class Amnesty(Policy[Society]):
     """Reputations and ties are restored, and sanctions, open cases and bans are forgotten."""
 
     every: int = Field(default=30, ge=0, le=MAX_STEPS)
@@ -97,7 +90,7 @@ class Amnesty(PolicySettings):
     needs = tuple(name for name, kind in MECHANISMS.items() if "pardon" in vars(kind))
     idle = "amnesty has nothing to undo"
 
-    def prepare(self, society: Society) -> None:
+    def before_step(self, society: Society) -> None:
         since = society.clock.step - max(self.start, 1)
         if (since % self.every if self.every else since) == 0:
             society.clock.pardons = True

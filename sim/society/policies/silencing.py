@@ -1,7 +1,5 @@
 """Policies that keep people from speaking or acting for a time."""
 
-from dataclasses import dataclass
-
 from pydantic import Field
 
 from ....scenarios.settings import Probability
@@ -13,7 +11,7 @@ from ...engine.records import Count, Records
 from .. import state
 from ..mechanisms import authority
 from ..state import Incident, speaks
-from ..submodel import MAX_STEPS, PolicySettings, always
+from ..submodel import MAX_STEPS, Policy, always
 
 MUTING, BANNING, LIMITING = map(new_purpose, ("muting", "banning", "limiting"))
 
@@ -40,13 +38,12 @@ class Tally(state.Tally):
     rate_limited: int
 
 
-@dataclass(frozen=True)
 class Society(authority.Court):
     ledgers: Records[Ledger]
     tally: Tally
 
 
-class Mute(PolicySettings):
+class Mute(Policy[Society]):
     """One who is penalised can neither gossip nor confront for a time, and violates less."""
 
     after: int = Field(default=1, ge=1, le=1000)
@@ -56,11 +53,10 @@ class Mute(PolicySettings):
     blocks: Probability = 0.5
     """The part of a muted person's violations that it stops."""
 
-    state = (Ledger, Tally)
     needs, idle = authority.JUDGES, "nobody is penalised, and so nobody is muted"
 
     @always
-    def freedom(self, society: Society, person: int) -> float:
+    def violation_chance(self, society: Society, person: int) -> float:
         if not _is_muted(society, person):
             return 1
         return 1 - society.ledgers[person].blocked
@@ -71,15 +67,15 @@ class Mute(PolicySettings):
             event.action = DO_NOTHING
 
     @always
-    def adjourn(self, society: Society) -> None:
+    def after_cascades(self, society: Society) -> None:
         if society.clock.silenced_until >= society.clock.step:
             for person, ledger in enumerate(society.ledgers):
                 if ledger.muted_until >= society.clock.step and society.people[person].present:
                     ledger.steps_muted += 1
                     society.tally.muted += 1
 
-    def close(self, society: Society) -> None:
-        for case in society.docket[: society.clock.docket]:
+    def enforce(self, society: Society) -> None:
+        for case in society.cases[: society.clock.cases]:
             if case.size and uniform(case.key, MUTING, 0) < self.strength:
                 ledger = society.ledgers[case.violator]
                 ledger.mute_strikes = (ledger.mute_strikes + 1) % self.after
@@ -108,7 +104,7 @@ def _is_muted(society: Society, person: int) -> bool:
     return society.clock.silenced_until >= step and society.ledgers[person].muted_until >= step
 
 
-class Ban(PolicySettings):
+class Ban(Policy[Society]):
     """One who is penalised again neither violates nor reacts for a time."""
 
     after: int = Field(default=2, ge=1, le=1000)
@@ -116,11 +112,10 @@ class Ban(PolicySettings):
     steps: int = Field(default=30, ge=1, le=MAX_STEPS)
     """How long it lasts."""
 
-    state = (Ledger, Tally)
     needs, idle = authority.JUDGES, "nobody is penalised, and so nobody is banned"
 
     @always
-    def freedom(self, society: Society, person: int) -> float:
+    def violation_chance(self, society: Society, person: int) -> float:
         if not _is_banned(society, person):
             return 1
         return 0
@@ -131,15 +126,15 @@ class Ban(PolicySettings):
             event.action = DO_NOTHING
 
     @always
-    def adjourn(self, society: Society) -> None:
+    def after_cascades(self, society: Society) -> None:
         if society.clock.silenced_until >= society.clock.step:
             for person, ledger in enumerate(society.ledgers):
                 if ledger.banned_until >= society.clock.step and society.people[person].present:
                     ledger.steps_banned += 1
                     society.tally.banned += 1
 
-    def close(self, society: Society) -> None:
-        for case in society.docket[: society.clock.docket]:
+    def enforce(self, society: Society) -> None:
+        for case in society.cases[: society.clock.cases]:
             if case.size and uniform(case.key, BANNING, 0) < self.strength:
                 ledger = society.ledgers[case.violator]
                 ledger.ban_strikes = (ledger.ban_strikes + 1) % self.after
@@ -168,15 +163,13 @@ def _is_banned(society: Society, person: int) -> bool:
     return society.clock.silenced_until >= step and society.ledgers[person].banned_until >= step
 
 
-class RateLimit(PolicySettings):
+class RateLimit(Policy[Society]):
     """Each person may gossip or confront only so often."""
 
     limit: int = Field(default=2, ge=1, le=1_000_000)
     """How many times in a window. One who has reached it is held back from the next step on."""
     window: int = Field(default=30, ge=1, le=MAX_STEPS)
     """The steps after which everybody's count begins again."""
-
-    state = (Ledger, Tally)
 
     def restrict(self, society: Society, incident: Incident, event: Event) -> None:
         if not speaks(event.action):

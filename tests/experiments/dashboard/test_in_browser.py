@@ -278,7 +278,7 @@ def test_a_study_s_mechanisms_can_change_and_its_late_policy_shows(expect, brows
         control(tab, "conformity").check()
         control(tab, "bystander").check()
         expect(control(tab, "conformity")).not_to_be_checked()
-        expect(tab.locator(".notes")).to_contain_text("not moved by bystander")
+        expect(tab.locator(".notes")).to_contain_text("bystander cannot change")
         study = load_study(exported(tab))
         assert study.society.active[-2:] == ("avoidance", "bystander")
         press(tab, "To the end")

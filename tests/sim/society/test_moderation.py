@@ -111,7 +111,7 @@ def test_a_rate_limit_holds_until_the_window_ends(staged, fixed):
 
 
 def test_policies_that_undo_each_other_are_refused_while_both_hold():
-    with pytest.raises(InputError, match="undo each other, and both hold at step 5"):
+    with pytest.raises(InputError, match="undo each other, and both are in force at step 5"):
         policy_parts("mediation+nobody_reacts", SocietyKeys(policy={"mediation": {"start": 5}}))
     apart = {"mediation": {"start": 5}, "nobody_reacts": {"stop": 4}}
     assert len(policy_parts("mediation+nobody_reacts", SocietyKeys(policy=apart))) == 2

@@ -22,8 +22,8 @@ def test_a_policy_changes_nothing_at_zero_strength_or_before_its_start(run, town
         policies = {"own": {name: OWN | parameters}} if name == "mine" else {name: parameters}
         return run(world, 30, name, policies, **society)
 
-    world, society = town(), {"mechanisms": "all,stakes", "violation_rate": 0.2}
-    society |= {"authority": {"capacity": 100}}
+    world, society = town(), {"mechanisms": "all", "violation_rate": 0.2}
+    society |= {"bystander": {"on": False}, "authority": {"capacity": 100}}
     without, idle, late = run(world, 30, **society), under(strength=0), under(start=11)
     assert_frame_equal(idle.events, without.events)
     assert_frame_equal(idle.timeline, without.timeline)

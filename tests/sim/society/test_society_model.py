@@ -2,15 +2,18 @@ import mesa
 import networkx as nx
 from pandas.testing import assert_frame_equal
 
+from normcascade.experiments import load_study
+from normcascade.experiments.study.stored import FORMER_RULES
 from normcascade.sim import SocietyModel, to_networkx
 
+FORMER = load_study(**FORMER_RULES)
 SOCIETY = {"mechanisms": "all", "violation_rate": 0.05}
 
 
 def test_the_model_steps_through_the_same_history_as_a_run(run, town):
     world = town("gpt-5.2", share=0.5)
     model = SocietyModel(
-        "gpt-5.2", world.network, share=0.5, society=SOCIETY, policy="amnesty", rng=0
+        "gpt-5.2", world.network, share=0.5, society=SOCIETY, policy="amnesty", rng=0, study=FORMER
     )
     assert isinstance(model, mesa.Model) and model.events.empty
     assert model.history().timeline.empty

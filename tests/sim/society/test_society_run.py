@@ -23,8 +23,9 @@ from normcascade.sim.society import initialisation
 from normcascade.sim.society.events import EventFile
 from normcascade.sim.society.history import burden
 from normcascade.sim.society.policies import POLICIES
+from normcascade.sim.society.policy_parts import policy_parts
 from normcascade.sim.society.settings import SocietyKeys, SocietySettings
-from normcascade.sim.society.simulation import TIMELINE, Simulation, run_society
+from normcascade.sim.society.simulation import Simulation, run_society
 from normcascade.sim.society.submodel import Policy
 
 from ..worlds import assemble_world
@@ -96,7 +97,7 @@ def test_all_paths_agree_with_everything_on(run, town, policy, more, monkeypatch
     monkeypatch.setattr(initialisation, "SPARE_EVENTS", 20)
     world = town("gemini-3-pro", share=0.3)
     compiled = run(world, 30, policy, HALF_STRENGTH, **society)
-    moved = compiled.timeline[TIMELINE if more else BASIC].sum() != 0
+    moved = compiled.timeline[compiled.timeline.columns if more else BASIC].sum() != 0
     assert set(moved.index[~moved]) <= {"gaps", "ostracised", "cases_lapsed"}
     keys = SocietyKeys(steps=30, society=society, policy=HALF_STRENGTH)
     assert_same(run_society(Simulation(world, keys, 0, policy=policy)), compiled)
@@ -235,3 +236,16 @@ def test_a_run_past_the_limit_and_an_unfit_judge_are_refused(run, town, fixed):
         run(town(), judges={"narrow": Narrow()}, authority={"on": True, "judge": "narrow"})
     with pytest.raises(InputError, match="past the limit"):
         run(town(people=100_001), 100_000)
+
+
+@pytest.mark.parametrize("name", ["amnesty", "ai_moderator+ban", "forwarding_limit"])
+def test_a_branch_goes_on_as_a_society_that_always_had_its_policy(town, name):
+    starts = {own: {"start": 11} for own in name.split("+")}
+    society = EVERYTHING | {"inject": {"step": 15}}
+    keys, world = SocietyKeys(steps=30, society=society, policy=starts), town("gpt-5.2", share=0.5)
+    trunk = Simulation(world, keys, 0, beside=policy_parts(name, keys))
+    trunk.run_until(10)
+    for policy in (name, None):
+        whole = run_society(Simulation(world, keys, 0, policy=policy))
+        assert_same(run_society(trunk.branch(policy)), whole)
+    assert_same(run_society(trunk), whole)

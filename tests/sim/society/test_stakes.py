@@ -200,7 +200,14 @@ def test_an_overloaded_authority_hears_false_and_true_alike(run, town, fixed):
     ],
 )
 def test_a_mechanism_at_zero_strength_changes_nothing(run, town, name, nothing):
-    world, keys = town(), {"mechanisms": "all", "violation_rate": 0.1, "authority": COURT}
+    world, keys = (
+        town(),
+        {
+            "mechanisms": "memory,second_order,authority,learning",
+            "violation_rate": 0.1,
+            "authority": COURT,
+        },
+    )
     off, idle, usual = (
         run(world, 30, **keys, **{name: own}).timeline.filter(regex="^(?!victims)")
         for own in ({}, ON | nothing, ON)
