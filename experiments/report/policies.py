@@ -1,6 +1,5 @@
 """The report of `policies`."""
 
-from itertools import cycle
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,7 +15,7 @@ from . import society
 from .page import Page
 from .society import SHARES, baseline_name, conditions, interval, policy_name
 from .summary import STUDY, Step, Summary
-from .wording import MISSING, listing, number, percent
+from .wording import MISSING, listing, percent
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -89,7 +88,7 @@ def _condition(row: Any) -> str:
         return f"{row.key} weighed {_figure(row.break_even)} times as much"
     verb = "fell" if row.break_even < row.value else "rose"
     move = "were" if pd.isna(row.value) else f"{verb} from {row.value:g} to"
-    return f"{row.key.removeprefix('policy.')} {move} {_figure(row.break_even)}"
+    return f"{row.words} {move} {_figure(row.break_even)}"
 
 
 def _figure(value: float) -> str:
@@ -97,17 +96,14 @@ def _figure(value: float) -> str:
 
 
 def _break_evens(result: Result) -> list[str]:
-    """The recommended policy's own strength first, then the closest assumption, then neglect."""
-    rows, leader = list(result.hinges.itertuples()), result.choice["policy"][0]
-    own = tuple(f"policy.{part}." for part in leader.split("+"))
-    wanted = (
-        [row for row in rows if row.key.startswith(own)],
-        [row for row in rows if row.plausible],
-        [row for row in rows if row.key == "neglect"],
-    )
-    shown = {found[0].key: found[0] for found in wanted if found}.values()
-    cases = [f"with {policy_name(row.favourite)} if {_condition(row)}" for row in shown]
-    return [f"It would tie {'; '.join(cases)}."] * bool(cases)
+    """The closest assumption, and the closest weight of a part of the cost."""
+    rows = result.hinges.assign(is_key=result.hinges["key"].str.contains(".", regex=False))
+    shown = rows.drop_duplicates("is_key").groupby("favourite", sort=False)
+    cases = [
+        f"with {policy_name(rival)} if {', or if '.join(map(_condition, own.itertuples()))}"
+        for rival, own in shown
+    ]
+    return [f"It would tie {', and '.join(cases)}."] * bool(cases)
 
 
 def _moderator(result: Result) -> list[str]:
@@ -171,9 +167,9 @@ def _choice_table(result: Result) -> pd.DataFrame:
 def _steps(result: Result) -> list[Step]:
     study, leader, steps = result.manifest["study"], result.choice["policy"][0], []
     if len(near := result.hinges[result.hinges["plausible"]]):
-        key = near["key"].iloc[0]
-        advice = f"Measure {key}" if "." in key else f"Settle how much {key} should weigh"
-        steps.append(Step(f"{advice} before you decide, since its break-even value is plausible."))
+        words = near["words"].iloc[0]
+        verb = "Settle" if "weigh" in words else "Measure"
+        steps.append(Step(f"{verb} {words} first, since its break-even value is plausible."))
     reverses = result.verdict["mind"][result.verdict["reverses"].fillna("") != ""]
     misled = [*result.trust.query("worse > 0").sort_values("worse")["mind"][::-1], *reverses]
     if known := [name for name in misled if name in RECORDED_MODELS]:
@@ -197,7 +193,7 @@ def summary(result: Result) -> Summary:
     )
     return Summary(
         TITLE,
-        [*_recommendation(result), *_moderator(result), *_break_evens(result), *_models(result)],
+        [*_recommendation(result), *_break_evens(result), *_moderator(result), *_models(result)],
         _choice_table(result)[:MOST_ROWS],
         "The cost adds up violations, the harm of sanctions, neglected wrongs and upkeep."
         + f" {REGRET}" * (points > 1),
@@ -279,9 +275,9 @@ def _choice_sections(page: Page, result: Result) -> None:
     page.section("What would change the choice")
     rows = [
         {
-            "assumption": f"{row.key}: {row.words}" if "." in row.key else row.words,
+            "assumption": f"{row.words} ({row.key})" if "." in row.key else row.words,
             "ties with": policy_name(row.favourite),
-            "now": number(row.value),
+            "now": MISSING if pd.isna(row.value) else f"{row.value:g}",
             "break-even (95% interval)": interval(row, "break_even"),
             "plausible": "yes" if row.plausible else "no",
         }
@@ -316,20 +312,6 @@ def _choice_sections(page: Page, result: Result) -> None:
             ranks.rename(index=policy_name).reset_index(allow_duplicates=True),
             "Each mind's ranking at this study's own values, where 1 is the cheapest.",
         )
-
-    from .style import INK, MARKERS, PALETTE
-
-    page.section("Over time")
-    shown = [NO_POLICY, *[name for name in result.choice["policy"] if name != NO_POLICY][:3]]
-    looks = zip(shown, [INK, *PALETTE], cycle(MARKERS), strict=False)
-    styles = {name: {"color": colour, "marker": marker} for name, colour, marker in looks}
-    lines = result.overview[result.overview["mind"] == result.manifest["facts"]["baseline"]]
-    panels = {"violations": "Violations", "sanctions": "Sanctions"}
-    page.figure(
-        "timeline",
-        society.timeline_figure(result, lines, panels, "policy", styles),
-        f"Among {them}, as means over the societies. timeline.csv has every mind and policy.",
-    )
 
 
 def _trust_table(result: Result) -> pd.DataFrame:

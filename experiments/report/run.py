@@ -18,6 +18,7 @@ from .wording import MISSING, least_to_most, number, percent, spoken
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+Styles = dict[str, dict[str, Any]]
 TIMELINES = {
     "penalties": "Formal penalties",
     "ties_cut": "Ties that are cut",
@@ -76,7 +77,6 @@ def summary(result: Result) -> Summary:
     table = {
         "": [baseline_name(result), *facts["minds"][1:]],
         "unpunished": [_share(row.mean) for row in _rows(result, "escaped").values()],
-        "violations": [number(row.mean) for row in _rows(result, "violation_rate").values()],
         "sanctions": [number(row.mean) for row in sanctions],
         f"relative to {baseline_name(result)}": [interval(row, "ratio") for row in sanctions],
     }
@@ -95,7 +95,7 @@ def summary(result: Result) -> Summary:
         "A society over time",
         _answer(result),
         pd.DataFrame(table),
-        f"Counts {RATE}, in {conditions(result)}{intervals}",
+        f"Violations that go unpunished, and sanctions {RATE}, in {conditions(result)}{intervals}",
         steps,
         f"We followed {conditions(result)} under each mind, with common random numbers. "
         f"{PUNISHMENT} {society.interval_method(result)}",
@@ -119,7 +119,7 @@ def build(result: Result) -> Page:
     panels |= {column: title for column, title in TIMELINES.items() if overview[column].any()}
     page.figure(
         "timeline",
-        society.timeline_figure(result, overview, panels, "mind", styles),
+        _timeline_figure(result, panels, styles),
         "Every mind meets the same opportunities to violate."
         + " At the dotted line the models are removed."
         * bool(result.manifest["study"]["society"]["removal_step"]),
@@ -156,7 +156,42 @@ def build(result: Result) -> Page:
     return page
 
 
-def _outcomes_figure(result: Result, styles: society.Styles) -> "Figure":
+def _legend_below(figure: "Figure", styles: Styles) -> None:
+    from matplotlib.lines import Line2D
+
+    from .style import wrapped
+
+    handles = [Line2D([], [], **style) for style in styles.values()]
+    names = [wrapped(name, 30) for name in styles]
+    columns = 3 if max(map(len, names)) < 16 else 2
+    figure.legend(handles, names, loc="outside lower center", ncols=columns)
+
+
+def _timeline_figure(result: Result, panels: dict[str, str], styles: Styles) -> "Figure":
+    """Two panels a row, each a column of the overview, with a line for each mind."""
+    from .style import GREY, new_figure
+
+    rows, people = -(-len(panels) // 2), result.manifest["facts"]["people"]
+    figure = new_figure(0.5 + 0.2 * -(-len(styles) // 2) + 1.8 * rows)
+    for place, (column, title) in enumerate(panels.items()):
+        axes = figure.add_subplot(rows, 2, place + 1)
+        scale = 1 if column == "harshness" else 1000 / people
+        for order, (name, style) in enumerate(styles.items()):
+            line = result.overview[result.overview["mind"] == name]
+            # The first line is the reference, so it lies on top.
+            look = {"zorder": 2 + (order == 0), "markevery": (order, 12), "markersize": 4}
+            axes.plot(line["step"], scale * line[column], linewidth=1.1, **look, **style)
+        unit = "log odds" if column == "harshness" else "per 1,000 people"
+        axes.set(title=title, xlabel="step", ylabel=unit)
+        axes.set_ylim(bottom=min(0, axes.get_ylim()[0]) if column == "harshness" else 0)
+        if removal := result.manifest["study"]["society"]["removal_step"]:
+            axes.axvline(removal, color=GREY, linestyle=":")
+        axes.grid(axis="y")
+    _legend_below(figure, styles)
+    return figure
+
+
+def _outcomes_figure(result: Result, styles: Styles) -> "Figure":
     from .style import new_figure, wrapped
 
     figure = new_figure(1.0 + 0.32 * len(styles))
@@ -244,5 +279,5 @@ def _network_figure(ties: pd.DataFrame, people: pd.DataFrame, minds: list[str]) 
     key: dict[str, Any] = {f"tie {fate}": {"color": look[0]} for fate, look in looks.items()}
     if people["ostracised"].any():
         key["ostracised"] = {"color": BLUE, "marker": "X", "linestyle": ""}
-    society.legend_below(figure, key)
+    _legend_below(figure, key)
     return figure

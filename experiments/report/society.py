@@ -1,7 +1,7 @@
-"""What the reports of `run` and `policies` share: words, timelines and closing sections."""
+"""What the reports of `run` and `policies` share: their words and closing sections."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
@@ -13,10 +13,6 @@ from ..results.result import Result
 from .page import Page
 from .wording import MISSING, listing, meaning, number, percent, spoken, with_interval
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-Styles = Mapping[str, dict[str, Any]]
 SHARES = tuple(name for name, own in SOCIETY_OUTCOMES.items() if own.unit == SHARE)
 USUAL = {"start": 1, "strength": 1, "upkeep": 0}
 NO_LAST_HOP = 2**31 - 1
@@ -60,43 +56,6 @@ def interval_method(result: Result) -> str:
         "; they take in the sampling error of scenarios and raters by the method of random groups"
     )
     return f"Intervals are 95% jackknife intervals over societies{raters * bool(facts['groups'])}."
-
-
-def legend_below(figure: "Figure", styles: Styles) -> None:
-    from matplotlib.lines import Line2D
-
-    from .style import wrapped
-
-    handles = [Line2D([], [], **style) for style in styles.values()]
-    names = [wrapped(policy_name(name), 30) for name in styles]
-    columns = 3 if max(map(len, names)) < 16 else 2
-    figure.legend(handles, names, loc="outside lower center", ncols=columns)
-
-
-def timeline_figure(
-    result: Result, lines: pd.DataFrame, panels: Mapping[str, str], by: str, styles: Styles
-) -> "Figure":
-    """Two panels a row, each a column of the overview, with a line for each value of `by`."""
-    from .style import GREY, new_figure
-
-    rows, people = -(-len(panels) // 2), result.manifest["facts"]["people"]
-    figure = new_figure(0.5 + 0.2 * -(-len(styles) // 2) + 1.8 * rows)
-    for place, (column, title) in enumerate(panels.items()):
-        axes = figure.add_subplot(rows, 2, place + 1)
-        scale = 1 if column == "harshness" else 1000 / people
-        for order, (name, style) in enumerate(styles.items()):
-            line = lines[lines[by] == name]
-            # The first line is the reference, so it lies on top.
-            look = {"zorder": 2 + (order == 0), "markevery": (order, 12), "markersize": 4}
-            axes.plot(line["step"], scale * line[column], linewidth=1.1, **look, **style)
-        unit = "log odds" if column == "harshness" else "per 1,000 people"
-        axes.set(title=title, xlabel="step", ylabel=unit)
-        axes.set_ylim(bottom=min(0, axes.get_ylim()[0]) if column == "harshness" else 0)
-        if removal := result.manifest["study"]["society"]["removal_step"]:
-            axes.axvline(removal, color=GREY, linestyle=":")
-        axes.grid(axis="y")
-    legend_below(figure, styles)
-    return figure
 
 
 def policy_words(result: Result, name: str) -> tuple[str, str]:

@@ -106,7 +106,7 @@ def test_the_report_comes_back_from_the_folder_alone(result, tmp_path):
     page = result._page().html()
     assert load_result(tmp_path / "policies")._page().html() == page
     figures = {file.stem for file in (tmp_path / "policies/figures").iterdir()}
-    assert figures == {"choice", "timeline"}
+    assert figures == {"choice"}
 
 
 def test_a_mind_that_only_gossips_is_misled_into_confrontation():
@@ -179,8 +179,8 @@ def test_an_example_ends_in_a_recommendation_and_each_of_its_policies_acts(name)
 
 def test_the_moderator_example_names_its_moderator_and_who_reverses_its_effect():
     result = policies(EXAMPLES / "ai_moderator.toml", policies="ai_moderator", report=False)
-    _, moderator, *lines = summary_of(result).answer
-    assert moderator.startswith("With gemini-3-pro as the moderator, ai_moderator raises the cost")
+    lines = summary_of(result).answer
+    assert "With gemini-3-pro as the moderator, ai_moderator raises the cost" in " ".join(lines)
     assert any(line.startswith("llama-4-scout") and "reverses" in line for line in lines)
 
 
