@@ -74,8 +74,8 @@ class CostEstimate:
             "at an unknown price" if self.cost is None else f"costing about {dollars(self.cost)}"
         )
         return (
-            f"Expect {self.calls:,} calls, {price} ({self.input_tokens:,} tokens sent and "
-            f"{self.output_tokens:,} received).{stored}"
+            f"Expect {self.calls:,} call{'s' * (self.calls > 1)}, {price} ({self.input_tokens:,} "
+            f"tokens sent and {self.output_tokens:,} received).{stored}"
         )
 
 

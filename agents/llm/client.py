@@ -157,22 +157,17 @@ class Client:
         for batch in batches_of_samples(wanted):
             first = batch[0]
             # Whether your own server gives several samples a call is known only once it is asked.
-            needed = ceil(
-                len(batch) / (1 if provider.self_hosted else provider.most_choices(first))
-            )
+            at_once = 1 if provider.self_hosted else provider.most_choices(first)
+            needed = ceil(len(batch) / at_once)
             prompt = sum(len(message["content"]) for message in first.parameters["messages"])
             if "response_format" in first.parameters and not provider.self_hosted:
                 prompt += len(json.dumps(first.question.schema, separators=(",", ":")))
-            reply = (
-                len(json.dumps(typical_reply(first.question, shares))) / _LETTERS_A_TOKEN
-                + reasoning
-            )
+            reply = len(json.dumps(typical_reply(first.question, shares))) / _LETTERS_A_TOKEN
             calls, sent = calls + needed, sent + needed * prompt / _LETTERS_A_TOKEN
-            received += len(batch) * min(reply, self.settings.max_tokens)
+            received += len(batch) * min(reply + reasoning, self.settings.max_tokens)
         tokens, price = (round(sent), round(received)), provider.price
-        return CostEstimate(
-            calls, 0, *tokens, price.of(*tokens) if price else 0.0, calls * (not price)
-        )
+        cost, unpriced = (price.of(*tokens), 0) if price else (0.0, calls)
+        return CostEstimate(calls, 0, *tokens, cost, unpriced)
 
     @cached_property
     def _habits(self) -> tuple[dict[str, int], float]:

@@ -163,7 +163,7 @@ def test_a_surveys_chances_reach_its_file_its_mind_and_its_scores(server, llm, t
     assert set(result.rates.query("group == 'model'")["rate"]) == {0.25}
     assert set(result.wording["flips_between_wordings"]) == {2 * 0.25 * 0.75}
     answers = result.save(tmp_path / "out", report=False) / "answers.csv"
-    assert set(result.answers["format_version"]) == {2}
+    assert set(result.answers["format_version"]) == {3}
     at = replace(WITNESS, scenario=replace(SCENARIOS[0], scenario_set="normreact", id="1"))
     assert load_mind(answers).decide(at)["gossip"] == 0.25
     assert set(score(answers).rates["rate"]) == {0.25}
