@@ -15,7 +15,7 @@ from ...agents.human import CONTROLS, HUMAN, HumanMind
 from ...agents.llm.budget import CostEstimate
 from ...agents.mind import Mind
 from ...agents.names import CORRECTED, LISTED, is_surveyed
-from ...agents.recorded import Floats
+from ...agents.recorded import Floats, RecordedMind
 from ...scenarios.errors import InputError
 from ...scenarios.settings import flattened, merged, nested
 from ...scenarios.vocabulary import ACTIONS, FRAMINGS, SANCTION_CODES, SANCTIONS, TIES, Scenario
@@ -223,8 +223,13 @@ class Societies:
 
     def identities(self) -> Callable[[Run], str | None]:
         """A name for all that a run rests on, so that an interrupted audit resumes."""
-        framed = (self.study.model_copy(update={"framing": own}) for own in FRAMINGS)
-        minds = [minds_content(study, self.minds) for study in framed]
+        # Recorded answers are hashed whole. Other minds are known only by their tables.
+        tabled = {n: m for n, m in self.minds.minds.items() if not isinstance(m, RecordedMind)}
+        other = self.study.model_copy(update=_other_question(self.study))
+        minds = (
+            minds_content(self.study, self.minds),
+            minds_content(other, replace(self.minds, minds=tabled)),
+        )
         names = {
             setting: study_identity(own.study, *minds, network_content(self.networks[setting]))
             for setting, own in self.requests.items()
@@ -275,7 +280,8 @@ def run_audit(plan: AuditPlan, workers: int | None = None, scheduler: str | None
         raise _nothing_to_audit(baseline)
     run = partial(evaluate, identity=societies.identities(), workers=workers, scheduler=scheduler)
     own = [Run(setting, {}, societies.names, MEASURES, True) for setting in plan.requests]
-    ran = run(societies.simulate, own, label="Simulating each setting")
+    # The first point has all the cores, and the last setting is the largest.
+    ran = run(societies.simulate, own[::-1], label="Simulating each setting")[::-1]
     figures = societies.figures(ran)
     if is_placebo:  # people are the same as people, wherever there is an interval to say so
         figures.loc[figures["mind"] == HUMAN, "verdict"] = "unclear"
@@ -337,6 +343,10 @@ def run_audit(plan: AuditPlan, workers: int | None = None, scheduler: str | None
     return Result(plan.manifest, tables, notes, facts)
 
 
+def _other_question(study: Study) -> Point:
+    return {"framing": next(own for own in FRAMINGS if own != study.framing)}
+
+
 def _design(
     setting: str,
     study: Study,
@@ -346,8 +356,8 @@ def _design(
     live: Sequence[str],
 ) -> list[Run]:
     """The other question for every mind, and for each verdict its least kind points."""
-    other = {"framing": next(own.value for own in FRAMINGS if own != study.framing)}
-    runs = {"other": Run(setting, other, [name for name in sanctions["mind"] if name not in live])}
+    free = [name for name in sanctions["mind"] if name not in live]
+    runs = {"framing": Run(setting, _other_question(study), free)}
     for row in sanctions[sanctions["verdict"] != "unclear"].to_dict("records"):
         ratio, name = Estimate.from_columns(row, "ratio"), row["mind"]
         for point in least_kind(ratio, study.margin, ends, partial(formula.ratio, name)):

@@ -120,11 +120,12 @@ class MeanCascade(NamedTuple):
     def sanctions(self) -> Floats:
         return self.by_source.sum(axis=-1)
 
-    def excess_shares(self, baseline: "MeanCascade") -> Floats:
-        """[..., source]: each one's share of the sanctions beyond the baseline's. They sum to 1,
-        and a source that pulls the other way has a negative share."""
-        excess = self.by_source.mean(axis=-2) - baseline.by_source.mean(axis=-2)
-        return quotient(excess, excess.sum(axis=-1, keepdims=True))
+
+def excess_shares(by_source: Floats, baseline: Floats) -> Floats:
+    """[..., source]: each one's share of the sanctions beyond the baseline's. They sum to 1, and a
+    source that pulls the other way has a negative share."""
+    excess = by_source - baseline
+    return quotient(excess, excess.sum(axis=-1, keepdims=True))
 
 
 def mean_cascade(

@@ -22,8 +22,8 @@ from ..study.keys import Study
 from .formula import (
     SOURCES,
     Contacts,
-    MeanCascade,
     Mixing,
+    excess_shares,
     mean_cascade,
     reproduction_number,
     world_chances,
@@ -140,7 +140,8 @@ class Predictions:
         """`pairs` has each mind's world beside the baseline's on the same scenarios."""
         self._study, self._pairs = study, pairs
         self._contacts = cache(lambda changes: Contacts.of(network_at(dict(changes))))
-        self._sanctions, self._cases = cache(self._sanctions_at), cache(_distinct_cases)
+        self._sources, self._harsher = cache(self._sources_at), cache(self._harsher_at)
+        self._cases = cache(_distinct_cases)
 
     def _mixing(self, changes: Changes) -> Mixing:
         witnesses, gossip = (
@@ -156,53 +157,53 @@ class Predictions:
         shape = frozenset(change for change in changes if change[0].startswith("network"))
         return Mixing.of(self._contacts(shape), witnesses, gossip)
 
-    def _sanctions_at(self, world: World, changes: Changes) -> Floats:
+    def _sources_at(self, world: World, changes: Changes) -> Floats:
+        """[source]: the mean sanctions."""
         try:
             mixing = self._mixing(changes)
         except InputError:  # these ends of the network's ranges exclude each other
-            return np.array(np.nan)
-        seen, heard, shares = self._cases(world)
-        return mean_cascade(seen, mixing, heard).sanctions @ shares
+            return np.full(len(SOURCES), np.nan)
+        (seen, heard), shares = self._cases(world)
+        return shares @ mean_cascade(seen, mixing, heard).by_source
+
+    def _harsher_at(self, world: World, usual: World) -> Floats:
+        """[factor]: a world's sanctions, if those who have the baseline's mind are harsher."""
+        part = np.mean(np.array([mind is usual.minds[0] for mind in world.minds])[world.mind_of])
+        if not part:
+            return self._sources(world, frozenset()).sum()
+        (*own, seen, heard), shares = self._cases(world, usual)
+        seen, heard = (
+            mixed + part * (harsher(people) - people)
+            for mixed, people in zip(own, (seen, heard), strict=True)
+        )
+        return mean_cascade(seen, self._mixing(frozenset()), heard).sanctions @ shares
 
     def ratio(self, name: str, point: Point) -> float:
-        own, usual = (self._sanctions(w, frozenset(point.items())) for w in self._pairs[name])
+        own, usual = (self._sources(w, frozenset(point.items())).sum() for w in self._pairs[name])
         return float(own / usual) if usual > 0 else np.nan
 
     def causes(self, sanctions: pd.DataFrame) -> pd.DataFrame:
         """This setting's part of causes.csv, given its verdicts on `sanctions`."""
-        mixing = self._mixing(frozenset())
         rows, found = sanctions.set_index("mind"), []
-
-        def cascade(world: World) -> MeanCascade:
-            return mean_cascade(world_chances(world), mixing, world_chances(world, heard=True))
-
-        @cache
-        def with_harsher_people(world: World, usual: World) -> Floats:
-            """[factor]: its sanctions, where those who have the baseline's mind are harsher."""
-            part = np.mean(np.array([m is usual.minds[0] for m in world.minds])[world.mind_of])
-            seen, heard = (world_chances(world, heard) for heard in (False, True))
-            if part:
-                people = [world_chances(usual, heard) for heard in (False, True)]
-                seen, heard = (
-                    c + part * (harsher(p) - p) for c, p in zip((seen, heard), people, strict=True)
-                )
-            return mean_cascade(seen, mixing, heard).sanctions.mean(axis=-1)
-
         for name, (world, usual) in self._pairs.items():
-            numbers = reproduction_number(world_chances(world, heard=True), mixing)
+            (_, heard), weights = self._cases(world)
+            numbers = reproduction_number(heard, self._mixing(frozenset()))
             shares, harshness = np.full(len(SOURCES), np.nan), np.nan
             if name in rows.index and (row := rows.loc[name])["verdict"] != "unclear":
-                moved = quotient(*(with_harsher_people(own, usual) for own in (world, usual)))
+                moved = quotient(*(self._harsher(own, usual) for own in (world, usual)))
                 ratio = Estimate.from_columns(row, "ratio")
                 harshness = falling_harshness(ratio, self._study.margin, moved)
                 if row["verdict"] != "same":
-                    shares = cascade(world).excess_shares(cascade(usual))
-            found.append((name, numbers.mean(), np.mean(numbers > 1), *shares, harshness))
+                    shares = excess_shares(*(self._sources(w, frozenset()) for w in (world, usual)))
+            found.append((name, numbers @ weights, (numbers > 1) @ weights, *shares, harshness))
         return pd.DataFrame(found, columns=CAUSES)
 
 
-def _distinct_cases(world: World) -> tuple[Floats, Floats, Floats]:
-    """Witnesses' and hearers' chances, each distinct pair once, with its share of the incidents."""
-    both = np.stack([world_chances(world, heard) for heard in (False, True)], axis=2)
-    cases, counts = np.unique(both.reshape(-1, 1, *both.shape[2:]), axis=0, return_counts=True)
-    return cases[:, :, 0], cases[:, :, 1], counts / counts.sum()
+def _distinct_cases(*worlds: World) -> tuple[Floats, Floats]:
+    """Each world's chances for witnesses and for hearers, [2 * world, case, 1, tie, action], with
+    each case's share of the incidents. Questions that are answered alike are one case."""
+    chances = [world_chances(world, heard) for world in worlds for heard in (False, True)]
+    cases = np.stack(chances, axis=2).reshape(-1, len(chances), 1, *chances[0].shape[2:])
+    kinds = pd.factorize(np.array([case.tobytes() for case in cases], object))[0]
+    _, first, counts = np.unique(kinds, return_index=True, return_counts=True)
+    return cases[first].swapaxes(0, 1), counts / len(cases)

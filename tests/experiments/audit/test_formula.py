@@ -9,6 +9,7 @@ import pytest
 from normcascade.experiments.analyses.formula import (
     GOSSIP,
     Mixing,
+    excess_shares,
     mean_cascade,
     reproduction_number,
     world_chances,
@@ -74,7 +75,7 @@ def test_hearers_can_react_otherwise_than_witnesses():
     usual, quiet, cold = (mean_cascade(gossips, mixing, own) for own in (None, idle, avoiding))
     assert quiet.sanctions == pytest.approx(mixing.witnesses.mean(axis=0).sum())
     assert quiet.sanctions < cold.sanctions < usual.sanctions
-    shares = cold.excess_shares(quiet)
+    shares = excess_shares(cold.by_source[0], quiet.by_source[0])
     assert shares[0] == 0 and shares.sum() == pytest.approx(1)
 
 
