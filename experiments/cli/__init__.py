@@ -1,13 +1,12 @@
-"""The command line: it finds the commands, and turns bad input into a message and status 2."""
+"""The command line: it lists the commands by job, and turns bad input into a message and status 2."""
 
 import atexit
 import gc
-import pkgutil
 import re
 import sys
 import warnings
 from contextvars import ContextVar
-from importlib import import_module
+from itertools import chain
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -15,16 +14,17 @@ import typer
 from typer.core import TyperGroup
 
 from ...scenarios.errors import InputError
-from ._asking import with_model_flags
+from . import models, own_data, societies
+from .options import with_model_flags
 
 named_files: ContextVar[tuple[Path, ...]] = ContextVar("named_files", default=())
 """The study files on the command line, which no manifest lists. No result may replace them."""
 
 JOBS = {
-    "Audit a model": ("audit", "compare", "dashboard"),
-    "Ask, score and correct a model": ("survey", "score", "code", "correct"),
-    "Vary the society, and choose a policy": ("sweep", "run", "policies"),
-    "Bring your own people and data": ("init", "inspect", "questionnaire", "fit"),
+    "Audit a model": (models.audit, societies.compare, societies.dashboard),
+    "Ask, score and correct a model": (models.survey, models.score, models.code, models.correct),
+    "Vary the society, and choose a policy": (societies.sweep, societies.run, societies.policies),
+    "Bring your own people and data": (own_data.init, own_data.inspect, own_data.fit),
 }
 # What Typer's validator says of a flag's value, and what we say.
 PLAINER = {
@@ -38,11 +38,9 @@ PLAINER = {
 
 class Commands(TyperGroup):
     def format_commands(self, ctx: Any, formatter: Any) -> None:
-        for job, names in JOBS.items():
+        for job, commands in JOBS.items():
             rows = [
-                (name.ljust(13), (self.commands[name].help or "").partition("\n")[0])
-                for name in names
-                if name in self.commands
+                (own.__name__.ljust(13), (own.__doc__ or "").partition("\n")[0]) for own in commands
             ]
             with formatter.section(job):
                 formatter.write_dl(rows)
@@ -67,10 +65,8 @@ def build_app() -> typer.Typer:
         rich_markup_mode=None,
     )
     app.callback()(lambda: None)
-    for module in pkgutil.iter_modules(__path__):
-        if not module.name.startswith("_"):
-            command = import_module(f"{__name__}.{module.name}").command
-            app.command(module.name)(with_model_flags(command))
+    for command in chain(*JOBS.values()):
+        app.command(command.__name__)(with_model_flags(command))
     return app
 
 

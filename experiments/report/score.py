@@ -305,7 +305,8 @@ def _excess_figure(rates: pd.DataFrame) -> "Figure":
     from .style import INK, MARKERS, PALETTE, new_figure, wrapped
 
     minds = list(rates["mind"].unique())
-    figure = new_figure(1.2 + 0.36 * len(minds))
+    tallest = max(wrapped(name).count("\n") for name in minds)
+    figure = new_figure(1.2 + max(0.36, 0.17 * (1 + tallest)) * len(minds))
     axes = figure.subplots()
     for place, (tie, who) in enumerate(PEOPLE.items()):
         part, colour = rates[rates["tie"] == tie], PALETTE[place]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from normcascade.experiments.cli import _delivery
+from normcascade.experiments.cli import delivery
 from normcascade.experiments.results import folder as destination
 
 from ..command_line import status
@@ -84,7 +84,7 @@ FAULTS = [
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_bad_out_is_refused_before_the_work(fault, command, flags, monkeypatch, capsys):
     out, message = fault(command, monkeypatch)
-    monkeypatch.setattr(_delivery, "showing_progress", lambda: pytest.fail("the work began"))
+    monkeypatch.setattr(delivery, "showing_progress", lambda: pytest.fail("the work began"))
     before = sorted(Path().rglob("*"))
     code = status(command, *COMMANDS[command], f"--out={out}", *flags)
     assert (code, message in capsys.readouterr().err) == (2, True)

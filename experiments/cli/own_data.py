@@ -1,10 +1,57 @@
+"""The commands that bring a user's own people and data into a study."""
+
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from ...scenarios.errors import InputError
-from . import _options as options
+from . import options
+
+
+def init(
+    file: Annotated[Path, Argument(metavar="[STUDY.toml]", help="The file to write.")] = Path(
+        "study.toml"
+    ),
+) -> None:
+    """Write a study file that lists and explains every key."""
+    from ..report.terminal import say
+    from ..study.template import study_template
+
+    text = study_template()
+    try:
+        with file.open("x", encoding="utf-8") as study:
+            study.write(text)
+    except OSError as error:
+        raise InputError(f"Cannot write {file}: {error.strerror}. Give another name.") from None
+    say(f"Wrote {file}. Edit it, then run: normcascade compare {file}")
+
+
+def inspect(
+    file: Annotated[
+        Path, Argument(metavar="FILE", help="A network, survey, scenario set, answers or study.")
+    ],
+    nodes: Annotated[
+        Path | None, Option(metavar="FILE", help="A table of the network's people.")
+    ] = None,
+    mapping: Annotated[
+        Path | None, Option(metavar="FILE", help="What your columns and words mean, in TOML.")
+    ] = None,
+    kind: Annotated[
+        str | None, Option(help="network, ratings, scenarios or answers, where that is in doubt.")
+    ] = None,
+    sets: options.Sets = None,
+) -> None:
+    """Show how a file is read, and what looks wrong, before any study runs."""
+    from ..report.terminal import say
+    from ..study.inspection import inspect
+
+    keys = options.study_keys(sets, mapping=mapping, **{"network.nodes": nodes})
+    for name, facts in inspect(file, kind=kind, **keys).groupby("file", sort=False):
+        say(str(name))
+        for item, value in zip(facts["item"], facts["value"], strict=True):
+            say(f"  {item}: {value:,}" if isinstance(value, int) else f"  {item}: {value}")
+
 
 Observed = Annotated[
     Path,
@@ -20,7 +67,7 @@ Match = Annotated[
 ]
 
 
-def command(
+def fit(
     observed: Observed,
     study: options.StudyFile = None,
     vary: Vary = None,
@@ -48,7 +95,7 @@ def command(
     from ..analyses.fit_plan import read_fit
     from ..analyses.fit_simulation import baseline_alone
     from ..study.minds import study_costs
-    from ._delivery import deliver
+    from .delivery import deliver
 
     keys = options.study_keys(sets, minds=minds, seed=seed)
     plan = read_fit(observed, study, ranges, match, keys)

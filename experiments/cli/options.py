@@ -1,17 +1,45 @@
-"""What the commands that ask a model share."""
+"""The arguments and flags that commands share."""
 
 import inspect
 import json
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Protocol
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
-if TYPE_CHECKING:
-    from ..results.result import Result
+from ...scenarios.errors import InputError
 
+StudyFile = Annotated[
+    Path | None, Argument(metavar="[STUDY.toml]", help="A study file; see `normcascade init`.")
+]
+Minds = Annotated[
+    list[str] | None, Option("--minds", metavar="A,B", help="The models to compare with people.")
+]
+Sets = Annotated[
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Set a study key. Repeatable.")
+]
+Seed = Annotated[
+    int | None, Option("--seed", help="The seed of the network and of all random draws.")
+]
+Workers = Annotated[
+    int | None, Option("--workers", min=1, max=1024, help="Cores to use; all by default.")
+]
+Scheduler = Annotated[
+    str | None, Option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler.")
+]
+Out = Annotated[
+    Path | None,
+    Option("--out", metavar="DIR", help="Where to write; by default a new folder in results/."),
+]
+NoReport = Annotated[
+    bool, Option("--no-report", help="Skip report.html and the runs that only it needs.")
+]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace another study's results in DIR.")]
+DryRun = Annotated[
+    bool, Option("--dry-run", help="Check the keys and minds, price model calls, and stop.")
+]
 Model = Annotated[
     str, Argument(help="A LiteLLM model, such as anthropic/claude-opus-4-5, or FILE.py:FUNCTION.")
 ]
@@ -19,7 +47,7 @@ Mapping = Annotated[
     Path | None,
     Option(metavar="FILE", help="A TOML file that maps your export's columns and words to ours."),
 ]
-Sets = Annotated[
+ModelSets = Annotated[
     list[str] | None,
     Option("--set", metavar="llm.KEY=VALUE", help="Any llm key of a study. Repeatable."),
 ]
@@ -32,6 +60,21 @@ _FLAGS = {
     "max_calls": (int, "N", "Send at most N requests, retries included."),
     "max_cost": (float, "USD", "Spend at most this. Without a cap, over $5 needs your consent."),
 }
+
+
+def study_keys(sets: list[str] | None, **flags: Any) -> dict[str, Any]:
+    """The keys that --set and the flags with a value lay over the study file."""
+    from ..study.file import parse_value
+
+    keys = {}
+    for assignment in sets or ():
+        key, equals, value = assignment.partition("=")
+        if not (key.strip() and equals):
+            raise InputError(f"--set {assignment} needs KEY=VALUE, as in gossip.credence=0.6.")
+        keys[key] = parse_value(value)
+    for names in flags.keys() & {"minds", "policies"}:  # the flag may be repeated
+        flags[names] = ",".join(flags[names]) if flags[names] else None
+    return keys | {key: value for key, value in flags.items() if value is not None}
 
 
 def with_model_flags(command: Callable[..., None]) -> Callable[..., None]:
@@ -68,31 +111,3 @@ def with_model_flags(command: Callable[..., None]) -> Callable[..., None]:
     parameters = [*signature.parameters.values(), *flags]
     vars(flagged)["__signature__"] = signature.replace(parameters=parameters)
     return flagged
-
-
-class Plan(Protocol):
-    @property
-    def manifest(self) -> dict[str, Any]: ...
-    def estimate(self) -> object: ...
-    def run(self) -> "Result": ...
-
-
-def carry_out(
-    plan: Plan,
-    out: Path | None,
-    no_report: bool,
-    overwrite: bool,
-    dry_run: bool,
-) -> None:
-    from ._delivery import deliver
-
-    deliver(
-        plan.manifest,
-        plan.run,
-        out=out,
-        report=not no_report,
-        overwrite=overwrite,
-        dry_run=dry_run,
-        costs=lambda: f"{plan.manifest['study']['model']}: {plan.estimate()}",
-        if_stopped="The answers so far are stored, and the same command resumes.",
-    )
