@@ -5,13 +5,13 @@ from typing import Any
 import pandas as pd
 
 from ...agents.human import HumanMind
-from ...scenarios.errors import InputError
+from ...scenarios.errors import InputError, listing
 from ...scenarios.normreact import labelled
 from ...scenarios.vocabulary import GENDERS, IS_SANCTION, SANCTIONS, TIES, Gender, Scenario, Tie
 from ...sim.engine.incidents import NOBODY
 from ...sim.network import Network
 from ...sim.society.initialisation import stated_genders
-from ..report.wording import listing, spoken
+from ..report.wording import spoken
 from .moment import VIOLATIONS, Moment
 from .playback import Playback
 from .society import Side

@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from ...scenarios.errors import listing
 from ...scenarios.vocabulary import RECORDED_MODELS, TIES
 from ..results.result import Result
 from . import own_model
 from .correct import skill_cell, worth_cell
 from .page import Page
 from .summary import STUDY, Saved, Step, Summary
-from .wording import MISSING, least_to_most, listing, number, percent, spoken, with_interval
+from .wording import MISSING, least_to_most, number, percent, spoken, with_interval
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -9,10 +9,11 @@ import pandas as pd
 
 from ...agents.human import FLAT
 from ...agents.names import CORRECTED
+from ...scenarios.errors import listing
 from ...scenarios.vocabulary import TIES
 from ..results.result import Result
 from .summary import Saved, Step, Summary
-from .wording import MISSING, listing
+from .wording import MISSING
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -4,8 +4,9 @@ from typing import Any
 
 import pandas as pd
 
+from ...scenarios.errors import listing
 from ..results.result import Result
-from .wording import MISSING, listing, number, percent
+from .wording import MISSING, number, percent
 
 TITLES = {
     "reach": "People who learn of it",

@@ -7,10 +7,11 @@ from typing import Any
 import pandas as pd
 
 from ...agents.llm.budget import dollars
+from ...scenarios.errors import listing
 from ..results.result import Result
 from .page import Page
 from .summary import STUDY, Step
-from .wording import MISSING, listing
+from .wording import MISSING
 
 ELICITED = {
     "stated": "how many of 100 people take each action",

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ...agents.names import CORRECTED
+from ...scenarios.errors import listing
 from ...scenarios.vocabulary import RECORDED_MODELS
 from ...sim.measures import RATE
 from ...sim.society.policies import CONTROL, NO_POLICY
@@ -15,7 +16,7 @@ from . import society
 from .page import Page
 from .society import SHARES, baseline_name, conditions, interval, policy_name
 from .summary import STUDY, Step, Summary
-from .wording import MISSING, listing, percent
+from .wording import MISSING, percent
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

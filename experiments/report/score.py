@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from ...agents.human import FLAT, HUMAN
+from ...scenarios.errors import listing
 from ..results.result import Result
 from .correct import PEOPLE, SKILL_METHOD, skill_cell, skill_sentence, worth_cell
 from .summary import Step, Summary
-from .wording import MISSING, least_to_most, listing, spoken
+from .wording import MISSING, least_to_most, spoken
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

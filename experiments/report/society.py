@@ -6,12 +6,13 @@ from typing import Any
 import pandas as pd
 
 from ...agents.human import HUMAN
+from ...scenarios.errors import listing
 from ...sim.measures import RATE, SHARE, SOCIETY_OUTCOMES
 from ...sim.society.mechanisms import MECHANISMS
 from ...sim.society.policies import CONTROL, NO_POLICY
 from ..results.result import Result
 from .page import Page
-from .wording import MISSING, listing, meaning, number, percent, spoken, with_interval
+from .wording import MISSING, meaning, number, percent, spoken, with_interval
 
 SHARES = tuple(name for name, own in SOCIETY_OUTCOMES.items() if own.unit == SHARE)
 USUAL = {"start": 1, "strength": 1, "upkeep": 0}

@@ -9,13 +9,14 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from ...agents.recorded import chosen_actions, quotient
+from ...scenarios.errors import listing
 from ...scenarios.vocabulary import ACTIONS, FRAMINGS, NORMREACT, TIES, Framing
 from ..results.result import Result
 from .code import codes_section
 from .page import Page
 from .style import ACTION_COLOURS, BLUE, INK, new_figure, wrapped
 from .summary import Saved, Step, Summary
-from .wording import listing, percent, spoken
+from .wording import percent, spoken
 
 PEOPLE = dict(zip(TIES, ("friends and relatives", "acquaintances", "strangers"), strict=True))
 LEVEL = 0.05

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from ...agents.human import CONTROLS
+from ...scenarios.errors import listing
 from ..results.result import Result
 from .page import Page
 from .summary import STUDY, Step, Summary
-from .wording import MISSING, listing, number, ratio_range, spoken, with_interval
+from .wording import MISSING, number, ratio_range, spoken, with_interval
 
 DESIGNS = {"grid": "a grid", "latin_hypercube": "a Latin hypercube", "sobol": "a Sobol design"}
 ANALYSES = {"compare": "comparison", "run": "simulation over time", "policies": "policy experiment"}

@@ -7,7 +7,6 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from ...scenarios.errors import listing as listing
 from ...scenarios.settings import description, flattened, section
 from ..results.result import Result
 from ..study.keys import Study
