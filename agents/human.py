@@ -18,6 +18,8 @@ from ..scenarios.vocabulary import ACTIONS, FRAMINGS, GENDERS, IS_SANCTION, TIES
 from .mind import Mind, ReactionTable
 
 HUMAN, CLONED, MODAL, FLAT = "human", "human-cloned", "human-modal", "human-flat"
+US_RATERS = "human-us"
+"""NormReact's raters, whichever ratings stand behind `human`."""
 CONTROLS = (CLONED, MODAL)
 ACTION_CLASSES = (np.array(IS_SANCTION), ~np.array(IS_SANCTION))
 # What a prior may be worth, in raters. The cap keeps a small survey whose scenarios happen to look

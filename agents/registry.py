@@ -14,7 +14,7 @@ from ..scenarios.ratings import Ratings
 from ..scenarios.scenario_sets import load_scenarios, those_with_texts
 from ..scenarios.vocabulary import RECORDED_MODELS, SIDE_RUNS, Scenario
 from .corrected import AskingCorrection, CorrectedMind, FlatMind, SavedCorrection, is_correction
-from .human import CLONED, CONTROLS, FLAT, HUMAN, MODAL, HumanMind, ModalMind
+from .human import CLONED, CONTROLS, FLAT, HUMAN, MODAL, US_RATERS, HumanMind, ModalMind
 from .llm.settings import LlmSettings
 from .mind import Mind
 from .names import CORRECTED, LIVE, SURVEYED, function_name, instance_from_file, mind_file
@@ -24,7 +24,7 @@ from .recorded import RecordedMind, bundled_mind, wording_caveat
 if TYPE_CHECKING:
     from .llm.survey import Surveyor
 
-BUNDLED_MINDS = (HUMAN, *CONTROLS, FLAT, *RECORDED_MODELS, *SIDE_RUNS)
+BUNDLED_MINDS = (HUMAN, *CONTROLS, FLAT, US_RATERS, *RECORDED_MODELS, *SIDE_RUNS)
 ENOUGH_TO_FIT = 30
 
 _made_once = cache(bundled_mind)
@@ -34,6 +34,9 @@ def named_mind(name: str, ratings: Ratings) -> Mind:
     """One of BUNDLED_MINDS."""
     if name in (HUMAN, CLONED):
         return HumanMind(ratings, cloned=name == CLONED)
+    if name == US_RATERS:
+        (mind := HumanMind()).name = name
+        return mind
     if name == FLAT:
         return FlatMind(ratings)
     return ModalMind(ratings) if name == MODAL else _made_once(name)

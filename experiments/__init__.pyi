@@ -6,6 +6,7 @@ from .api import correct as correct
 from .api import fit as fit
 from .api import load_result as load_result
 from .api import policies as policies
+from .api import questionnaire as questionnaire
 from .api import run as run
 from .api import score as score
 from .api import survey as survey

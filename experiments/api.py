@@ -14,6 +14,7 @@ from .analyses.compare import compare as _compare
 from .analyses.fit import fit as _fit
 from .analyses.own_model import audit as _audit
 from .analyses.policies import policies as _policies
+from .analyses.questionnaire import questionnaire as _questionnaire
 from .analyses.run import run as _run
 from .analyses.sweep import sweep as _sweep
 from .report import report_files, report_of
@@ -121,6 +122,7 @@ compare = _public(_compare)
 correct = _public(_correct)
 fit = _public(_fit)
 policies = _public(_policies)
+questionnaire = _public(_questionnaire)
 run = _public(_run)
 score = _public(_score)
 survey = _public(_survey)

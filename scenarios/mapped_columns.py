@@ -13,7 +13,7 @@ from . import cells
 from .errors import InputError, listing
 from .mapping import FileMapping, plain
 from .normreact import ACTION_COLUMNS
-from .qualtrics import participants
+from .participants import participants
 from .table_about import About
 from .table_files import MAX_COLUMNS
 from .table_layout import Row
@@ -41,7 +41,7 @@ def read_mapped(
 ) -> pd.DataFrame:
     """Like `cells.read_columns`. A wide file gives a row for each participant and scenario.
 
-    No other column leaves here. `attrs["left_out"]` counts Qualtrics' previews, tests and spam.
+    No other column leaves here. `attrs["left_out"]` counts the rows that were screened out.
     """
     if not (columns or mapping.words or mapping.scenario_set):
         return cells.read_columns(path, spellings)
@@ -52,7 +52,7 @@ def read_mapped(
     own = [each for name, others in spellings.items() for each in (name, *others)]
     table = read_table(path, own, evidence=_header_evidence(entries))
     about: About = table.attrs["about"]
-    table, questions, left_out = participants(table)
+    table, questions, left_out = participants(table, mapping)
     plan: Plan = {
         ours: _matches(table, questions, mapping, ours, theirs)
         for ours, theirs in columns.items()
@@ -77,6 +77,8 @@ def read_mapped(
         given = {ours: answers(ours, column) for ours, column in chosen.items() if column}
         parts.append(pd.DataFrame(part | given, table.index))
     mapped = pd.concat(parts).fillna("").sort_index(kind="stable")
+    if wide:
+        mapped["participant"] = mapped.index.astype(str)
     if len(actions := mapped.columns.intersection(ACTION_COLUMNS)):  # not shown, or not reached
         mapped = mapped[mapped[actions].ne("").any(axis="columns")]
     if mapped.empty:
@@ -123,6 +125,8 @@ def _matches(
         regex = _regex(pattern)
         searched = (names, questions, numbers if _COLUMN_NUMBER.fullmatch(pattern) else {})
         hits = next(filter(None, (_hits(regex, texts) for texts in searched)), None)
+        if hits is None and ours in FIELDS and "{scenario}" in pattern:
+            continue  # the names of the action columns then say it
         if hits is None:
             # Without a match the header is in doubt, and its cells may be a participant's.
             near = get_close_matches(re.sub(_FIELD, "1", pattern), names.values(), 1)

@@ -11,15 +11,15 @@ import pandas as pd
 
 from . import cells
 from .errors import InputError, unknown_name
-from .normreact import ACTION_COLUMNS
-from .response_layouts import EMOTION_COLUMNS
+from .normreact import ACTION_COLUMNS, EMOTION_COLUMNS
 from .table_files import check_size
 from .tables import reading
 from .vocabulary import DETAILS, EMOTIONS
 
 MAX_MAPPING_BYTES = 1_000_000
 _EITHER_FILE = ("foundation", "scenario_set", *DETAILS)
-_OF_A_RESPONSE = ("violator_gender", "inappropriateness", "wrongness")
+_SCREENING = {"consent": list, "attention": list, "least_seconds": int}
+_OF_A_RESPONSE = ("participant", "violator_gender", "inappropriateness", "wrongness")
 # The tables of a mapping, and the keys that each may have.
 _KEYS = {
     "ratings": ("scenario", *ACTION_COLUMNS, *EMOTION_COLUMNS, *_OF_A_RESPONSE, *_EITHER_FILE),
@@ -47,6 +47,8 @@ class FileMapping:
     scenarios: Mapping[str, str | Mapping[str, str]] = field(default_factory=dict)
     words: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """For each kind of answer, our word for each of the user's."""
+    screening: Mapping[str, Any] = field(default_factory=dict)
+    """The answers to `consent` and `attention` that pass, and the `least_seconds` to be taken."""
 
     def words_for(self, column: str) -> dict[str, str]:
         words = self.words.get(_WORDS_OF_COLUMN.get(column, column), {})
@@ -71,26 +73,42 @@ class FileMapping:
         return answers.map({cell: meaning(cell) for cell in answers.unique()})
 
 
-def read_mapping(path: str | Path | None) -> FileMapping:
-    if path is None:
-        return FileMapping()
-    with reading(path := Path(path).expanduser()):
+def read_toml(path: Path) -> dict[str, Any]:
+    """A mapping or a questionnaire's wording."""
+    with reading(path):
         check_size(path, path.stat().st_size, MAX_MAPPING_BYTES)
         text = path.read_text(encoding="utf-8-sig")
     try:
-        return FileMapping(path, **_checked(tomllib.loads(text)))
+        given = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise InputError(
-            f'{path} is not valid TOML: {error}. Write "their words" = "ours", in straight quotes.'
+            f'{path} is not valid TOML: {error}. Write key = "text", in straight quotes.'
         ) from None
+    if (version := given.get("format_version", 1)) != 1:
+        raise InputError(f"{path}: format_version is {version!r}. Upgrade normcascade to read it.")
+    return given
+
+
+def read_mapping(path: str | Path | None) -> FileMapping:
+    if path is None:
+        return FileMapping()
+    given = read_toml(path := Path(path).expanduser())
+    try:
+        return FileMapping(path, **_checked(given))
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
 
 def _checked(given: dict[str, Any]) -> dict[str, Any]:
-    if (version := given.pop("format_version", 1)) != 1:
-        raise InputError(f"format_version is {version!r}. Upgrade normcascade to read it.")
+    given.pop("format_version", None)
     checked: dict[str, Any] = {"scenario_set": _text("scenario_set", given.pop("scenario_set", ""))}
+    checked["screening"] = _table("screening", given.pop("screening", {}))
+    for key, value in checked["screening"].items():
+        if not isinstance(value, _SCREENING.get(key, ())):
+            raise InputError(
+                f"screening.{key} is not understood. Give least_seconds as a whole number, and "
+                "consent and attention as lists of the answers that pass."
+            )
     for name, table in given.items():
         if name not in _KEYS:
             raise unknown_name("table", name, [*_KEYS, "scenario_set"])

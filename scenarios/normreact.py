@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 
 from .ratings import Ratings
-from .vocabulary import ACTIONS, EMOTIONS, FRAMINGS, NORMREACT, TIES, Scenario, Tie
+from .vocabulary import ACTIONS, EMOTIONS, FRAMINGS, NORMREACT, ROLES, TIES, Scenario, Tie
 
 DATA = Path(__file__).parent / "data" / "normreact"
 # The columns of an answers table that name a scenario, and a question about it.
 SCENARIO = ["scenario_set", "scenario"]
 QUESTION = [*SCENARIO, "violator_gender", "persona"]
 ACTION_COLUMNS = [f"{tie}_{framing}" for framing in FRAMINGS for tie in TIES]
+EMOTION_COLUMNS = [f"{role}_emotions" for role in ROLES]
 
 
 @cache

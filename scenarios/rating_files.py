@@ -1,6 +1,7 @@
 """A human baseline from a user's file: their own survey, or NormReact's per-rater table."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from .errors import InputError
 from .mapped_columns import Spellings, read_mapped
 from .mapping import read_mapping
 from .normreact import ACTION_COLUMNS
+from .participants import counted
 from .ratings import Ratings
 from .response_layouts import EMOTION_COLUMNS, read_any_layout
 from .scenario_sets import described
@@ -87,7 +89,7 @@ def count_ratings(table: pd.DataFrame) -> Ratings:
     scenarios = [Scenario(*row) for row in foundations.itertuples(index=False)]
     source = f"{len(table):,} responses in {Path(path).name}"
     if left_out := table.attrs.get("left_out"):
-        source += f" (rows of previews, tests or spam left out: {left_out:,})"
+        source += f" (rows left out: {counted(left_out)})"
     return Ratings(
         source=source,
         scenarios=described(scenarios, table, "scenario"),
@@ -96,4 +98,26 @@ def count_ratings(table: pd.DataFrame) -> Ratings:
         actions=counts.sum(axis=1),
         scenario_actions=counts,
         emotion_rates=np.array(ticks) if table.attrs["asked_emotions"] else None,
+        rater_covariance=_rater_covariance(table, places, counts),
     )
+
+
+def _rater_covariance(table: pd.DataFrame, places: Any, counts: Any) -> Any:
+    """The term that clustering by rater adds to clustering by scenario (Cameron, Gelbach and Miller
+    2011): the products of one person's residuals on different scenarios."""
+    people = table["participant"].to_numpy()
+    if not pd.Series(people[people >= 0]).duplicated().any():
+        return None
+    codes = np.column_stack(
+        [pd.Index(ACTIONS).get_indexer(pd.Index(table[c])) for c in ACTION_COLUMNS]
+    )
+    chosen = (codes[..., None] == np.arange(len(ACTIONS))).reshape(len(table), *counts[:, 0].shape)
+    # An answer is set against those of the scenario's other raters, or failing that of all.
+    others, overall = counts.swapaxes(0, 1)[places] - chosen, counts.sum(axis=1)
+    others = np.where(others.any(axis=-1, keepdims=True), others, overall)
+    residuals = chosen - others / np.maximum(others.sum(axis=-1, keepdims=True), 1)
+    residuals *= chosen.any(axis=-1, keepdims=True) / np.maximum(overall.sum(-1, keepdims=True), 1)
+    own = residuals[people >= 0].reshape(-1, len(FRAMINGS), len(TIES) * len(ACTIONS))
+    sums = np.zeros((people.max() + 1, *own.shape[1:]))
+    np.add.at(sums, people[people >= 0], own)
+    return np.einsum("pfa,pfb->fab", sums, sums) - np.einsum("rfa,rfb->fab", own, own)

@@ -25,3 +25,6 @@ class Ratings:
     """[framing, scenario, tie, action], where the answers of single raters are known."""
     emotion_rates: NDArray[np.float64] | None = None
     """[role, emotion]: the share of all responses that ticked it, where that was asked."""
+    rater_covariance: NDArray[np.float64] | None = None
+    """[framing, tie * action, tie * action]: what the overall shares of the actions vary by, from
+    sample to sample, because one person rated several scenarios. It needs their ids."""

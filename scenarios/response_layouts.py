@@ -11,14 +11,14 @@ import pandas as pd
 from . import cells
 from .errors import InputError
 from .named_numbers import chances_cell
-from .normreact import ACTION_COLUMNS
+from .normreact import ACTION_COLUMNS, EMOTION_COLUMNS
+from .participants import is_qualtrics
 from .tables import row_error
 from .vocabulary import EMOTIONS, FRAMINGS, RECORDED_MODELS, ROLES, TIES
 
 FORMAT_VERSION = 3
 """Format 2 added CHANCE_COLUMNS, and format 3 `text_hash`. A file has the lowest that holds it."""
 CHANCE_COLUMNS = [f"{column}_chances" for column in ACTION_COLUMNS]
-EMOTION_COLUMNS = [f"{role}_emotions" for role in ROLES]
 SCALE_COLUMNS = ["inappropriateness", "wrongness"]
 # What NormReact calls each role.
 GROUPS = dict(zip(ROLES, ("actor", "friends", "acquaintances", "strangers"), strict=True))
@@ -35,6 +35,7 @@ _SPELLINGS = {
     **{scale: (f"norm_{scale}",) for scale in SCALE_COLUMNS},
     **dict.fromkeys(("model", "scenario_set", "sample", "persona", "wording", "text_hash"), ()),
     **dict.fromkeys(("format_version", "id", "gender", "stimuli", "human_id"), ()),
+    "participant": ("responseid",),
     **dict.fromkeys(("emotion_type", "emotion", "strength_value", *CHANCE_COLUMNS), ()),
 }
 # The per-rater file's short names for the recorded models.
@@ -100,7 +101,10 @@ def read_any_layout(
         strengths = cells.parsed(table, f"{role}_strengths", cells.emotions)
         ticked = table[f"{role}_emotions"]
         table[f"{role}_emotions"] = list(map(cells.with_strengths, ticked, strengths))
-    return table.drop(columns="human_id", errors="ignore")
+    # Who gave which responses matters for intervals, and who they are does not leave here.
+    ids = table.get("participant", table.get("human_id", pd.Series("", table.index)))
+    numbers = pd.factorize(ids.where(ids != ""))[0]
+    return table.drop(columns="human_id", errors="ignore").assign(participant=numbers)
 
 
 def _check_version(table: pd.DataFrame) -> None:
@@ -119,6 +123,11 @@ def _check_questions(table: pd.DataFrame) -> None:
     """A framing is asked for all three ties or for none."""
     path = table.attrs["path"]
     if not any(column in table for column in ACTION_COLUMNS):
+        if is_qualtrics(table.attrs["about"].header):
+            raise InputError(
+                f"{path} is a Qualtrics export, which needs a mapping that says what its columns "
+                "mean. Give the mapping.toml of its questionnaire, in --mapping or the key mapping."
+            )
         raise InputError(
             f"{path} has no columns of actions. It needs one row a response, with the columns "
             "scenario, strong_would, weak_would and stranger_would."

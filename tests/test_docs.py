@@ -5,6 +5,8 @@ import re
 import shlex
 import shutil
 import socket
+import subprocess
+import sys
 from pathlib import Path
 
 import nbformat
@@ -14,8 +16,11 @@ from nbclient import NotebookClient
 from normcascade.experiments import load_study
 from normcascade.experiments.study.template import key_groups
 from normcascade.sim.society.submodel import Mechanism, Policy
+from normcascade.scenarios.scenario_sets import load_scenarios
+from normcascade.sim.society.submodel import Mechanism, PolicySettings
 
 from .command_line import status
+from .simulated_model import serving, write_texts
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), ROOT / "examples" / "README.md"]
@@ -30,6 +35,10 @@ def test_examples_run(page, tmp_path, monkeypatch):
     """A page's blocks run in order. One that opens with `# NAME.toml` or `.py` is saved as that."""
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
+    if "<!-- with NormReact's texts -->" in page.read_text(encoding="utf-8"):
+        with serving(write_texts(tmp_path / "texts.csv")) as address:
+            monkeypatch.setenv("NORMCASCADE_SCENARIOS_URL", address)
+            load_scenarios("normreact")
     monkeypatch.setattr(socket, "getaddrinfo", lambda host, *_, **__: pytest.fail(f"asked {host}"))
     names = {"__name__": "example"}
     for language, text in BLOCK.findall(page.read_text(encoding="utf-8")):
@@ -44,6 +53,8 @@ def test_examples_run(page, tmp_path, monkeypatch):
             for line in text.replace("\\\n", " ").splitlines():
                 if line.startswith("normcascade "):
                     assert status(*shlex.split(line, comments=True)[1:]) == 0, line
+                elif line.startswith("python examples/"):
+                    subprocess.run([sys.executable, *shlex.split(line)[1:]], check=True)
 
 
 @each_page

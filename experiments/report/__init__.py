@@ -1,7 +1,8 @@
 """Reports, made from result tables alone.
 
 The module named for a command has `summary(result) -> Summary`, which draws nothing and needs no
-table that `--no-report` skips, and `build(result) -> Page`, which adds figures and detail.
+table that `--no-report` skips, and `build(result) -> Page`, which adds figures and detail. It
+may have `files(result)`, for what else belongs in the folder.
 """
 
 from importlib import import_module
@@ -40,6 +41,6 @@ def report_files(result: "Result", folder: Path, with_page: bool) -> dict[str, b
     page = report_of(result) if with_page else None
     summary = page.summary if page else summary_of(result)
     texts = paper_files(result, summary) | study_files(result, summary, folder)
-    return {name: text.encode() for name, text in texts.items()} | (
-        page.files(folder) if page else {}
-    )
+    own = getattr(_module(result), "files", lambda result: {})(result)
+    files = own | {name: text.encode() for name, text in texts.items()}
+    return files | (page.files(folder) if page else {})

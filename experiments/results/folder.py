@@ -31,6 +31,8 @@ TABLES = {
     "hinges.csv trust.csv picks.csv",
     "sweep": "sweep.csv sweep.parquet points.csv verdicts.csv robustness.csv sensitivity.csv "
     "hinges.csv tipping.csv rankings.csv rankings.parquet",
+    "questionnaire": "plan.csv options.csv scenarios.csv assignments.csv qualtrics.txt "
+    "xlsform.xlsx mapping.toml wording.toml",
     "fit": "fit.csv held_out.csv study.toml",
     "survey": "answers.csv failures.csv rates.csv wording.csv codes.csv",
     "code": "codes.csv shares.csv agreement.csv",

@@ -36,6 +36,7 @@ from .sampling_error import (
     ShrunkMind,
     answer_error,
     rater_error,
+    rater_shifts,
     resampled_sums,
     scenario_counts,
 )
@@ -59,10 +60,13 @@ def scenario_weights(scenarios: int, seed: int) -> Floats:
 
 @lru_cache(maxsize=4)
 def _mix_changes(ratings: Ratings, framing: Framing, seed: int) -> Floats:
-    counts, rng = ratings.actions[FRAMINGS.index(framing)], np.random.default_rng([seed, 0, 1])
+    counts = ratings.actions[FRAMINGS.index(framing)]
+    # A user's own raters are drawn apart from NormReact's, beside whom they may stand.
+    rng = np.random.default_rng([seed, 0, 1 if ratings.scenario_actions is None else 3])
     shapes = np.where(counts > 0, counts + 0.5, 0)  # Jeffreys' half: rare actions need it to cover
     redrawn = np.concatenate([counts[None], rng.gamma(shapes, size=(RESAMPLES, *counts.shape))])
-    return relative_changes(within_class_shares(redrawn))
+    shifted = redrawn + rater_shifts(ratings, framing, seed) * counts.sum(axis=-1, keepdims=True)
+    return relative_changes(within_class_shares(shifted.clip(0)))
 
 
 def relative_changes(chances: Floats) -> Floats:

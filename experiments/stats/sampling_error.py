@@ -10,12 +10,22 @@ from functools import cached_property, lru_cache
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csc_array
+from scipy.special import expit, logit
 
 from ...agents.human import action_chances, calibrate, fit_prior
 from ...agents.mind import Mind, ReactionTable
 from ...agents.recorded import AnswerArrays, Floats, RecordedMind, quotient
 from ...scenarios.ratings import Ratings
-from ...scenarios.vocabulary import ACTIONS, FRAMINGS, GENDERS, TIES, Action, Framing, Scenario
+from ...scenarios.vocabulary import (
+    ACTIONS,
+    FRAMINGS,
+    GENDERS,
+    IS_SANCTION,
+    TIES,
+    Action,
+    Framing,
+    Scenario,
+)
 
 RESAMPLES = 1000
 # Only the counts are ever held for all resamples of all scenarios. The rest is done in blocks.
@@ -46,6 +56,18 @@ def resampled_sums(counts: NDArray[np.number], values: Floats) -> Floats:
     return sums
 
 
+@lru_cache(maxsize=4)
+def rater_shifts(ratings: Ratings, framing: Framing, seed: int) -> Floats:
+    """[resample, tie, action]: how the overall shares of the actions move with who was asked,
+    beyond what resampling the scenarios shows."""
+    shifts = np.zeros((RESAMPLES + 1, len(TIES) * len(ACTIONS)))
+    if ratings.rater_covariance is not None:
+        variances, axes = np.linalg.eigh(ratings.rater_covariance[FRAMINGS.index(framing)])
+        root = axes * np.sqrt(variances.clip(0)) @ axes.T
+        shifts[1:] = np.random.default_rng([seed, 0, 2]).standard_normal(shifts[1:].shape) @ root
+    return shifts.reshape(-1, len(TIES), len(ACTIONS))
+
+
 class RaterError:
     """How the human mind moves from resample to resample, because its raters are a sample.
 
@@ -68,6 +90,9 @@ class RaterError:
         self._tallies = np.column_stack([sanctions.flat[first], (raters - sanctions).flat[first]])
         self._counts, self._mix = scenario_counts(len(used), seed), calibration.mix[used]
         self._priors = self._refitted_priors(tally_of, used, seed)
+        rates = calibration.mean_rates
+        shifts = rater_shifts(ratings, framing, seed) @ IS_SANCTION
+        self._log_odds_shifts = shifts / (rates * (1 - rates)).mean(axis=0)
 
         linear = _standardised(calibration.levels[first // len(TIES), self._ties])
         self._skew = (linear**3).mean(axis=-1)
@@ -99,6 +124,8 @@ class RaterError:
         shapes = self._tallies[tallies] + self._priors[:, self._ties[tallies]]
         weight_of_evidence = shapes[..., 0] + shapes[..., 1]
         means = shapes[..., 0] / weight_of_evidence
+        if self._log_odds_shifts.any():
+            means = expit(logit(means) + self._log_odds_shifts[:, self._ties[tallies]])
         return means, means * (1 - means) / (weight_of_evidence + 1)
 
     def _shifts(self, part: slice) -> NDArray[np.float32]:

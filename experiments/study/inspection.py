@@ -12,6 +12,7 @@ from ...scenarios.answers import read_answers
 from ...scenarios.errors import InputError, unknown_name
 from ...scenarios.mapping import read_mapping
 from ...scenarios.normreact import ACTION_COLUMNS
+from ...scenarios.participants import counted
 from ...scenarios.rating_files import count_ratings, human_rows
 from ...scenarios.scenario_sets import load_scenarios, scenario_rows
 from ...scenarios.tables import read_table
@@ -68,6 +69,9 @@ def _likely_kinds(path: Path, study: Study) -> list[str]:
         return ["scenarios"] if only_scenarios else ["ratings", "scenarios"]
     if study.network.model_fields_set or graph_format(path)[0]:
         return ["network"]
+    with suppress(InputError):
+        if "responseid" in read_table(path, ["responseid"], only=True):
+            return ["ratings"]
     with suppress(InputError):  # which comes before the rows are read, if none of these is there
         table = read_table(path, sorted(_ACTION_NAMES | _TEXT_NAMES), only=True)
         header = {name.lower() for name in table.attrs["about"].header}
@@ -133,6 +137,8 @@ def _ratings(path: Path, study: Study) -> Facts:
     yield "layout", "NormReact's per-rater file" if table.attrs["per_rater"] else layout
     yield from _columns(table, () if table.attrs["per_rater"] else ("id", "gender"))
     yield "responses", len(table)
+    if (people := table["participant"]).ge(0).all():
+        yield "participants", people.nunique()
     yield from _scenario_facts(ratings.scenarios)
     raters = ratings.raters.max(axis=(0, 2))
     yield "responses a scenario", f"{raters.min():,} to {raters.max():,}"
@@ -143,7 +149,7 @@ def _ratings(path: Path, study: Study) -> Facts:
             most = ACTIONS[counts.argmax()]
             yield column, f"n = {total:,}, {punishing / total:.0%} sanctions, commonest {most}"
     if left_out := table.attrs.get("left_out"):
-        yield "note", f"Rows of Qualtrics' previews, tests or spam left out: {left_out:,}."
+        yield "note", f"Rows left out: {counted(left_out)}."
     if ratings.emotion_rates is None:
         yield "note", "Emotions were not asked for all four roles, and are not used."
     if table.attrs.get("coded"):

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from ...scenarios.errors import InputError, unknown_name
-from ...scenarios.qualtrics import participants
+from ...scenarios.participants import participants
 from ...scenarios.table_about import with_value_labels
 from ...scenarios.table_layout import column_names
 from ...scenarios.tables import read_table, row_error
@@ -163,7 +163,9 @@ def _list_headed(table: pd.DataFrame, settings: NetworkSettings) -> Listing:
     listing = _list_ties(with_value_labels(table, ends), ends, time, settings)
     if (weight := WEIGHTS.get(ends[0])) in listing.details and "weight" not in listing.details:
         listing = replace(listing, weight=weight)
-    return listing.noting("Rows of Qualtrics' previews, tests or spam left out", left_out)
+    return listing.noting(
+        "Rows of Qualtrics' previews, tests or spam left out", sum(left_out.values())
+    )
 
 
 def _list_unnamed(table: pd.DataFrame, settings: NetworkSettings) -> Listing:

@@ -91,7 +91,7 @@ def assert_counted(ratings):
 def test_a_wide_qualtrics_export(files, mapping, name):
     ratings = read_ratings(*files(qualtrics(name.endswith("csv")), mapping + WORDS, name))
     assert_counted(ratings)
-    assert ratings.source == f"5 responses in {name} (rows of previews, tests or spam left out: 1)"
+    assert ratings.source == f"5 responses in {name} (rows left out: 1 as previews, tests or spam)"
 
 
 def test_the_manuals_mapping(files):

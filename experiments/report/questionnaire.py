@@ -1,0 +1,101 @@
+"""The report of a planned survey, and the forms that stand beside it."""
+
+from math import ceil, isfinite, isnan
+
+from ...scenarios.forms import Forms
+from ..results.result import Result
+from .page import Page
+from .summary import Step, Summary
+from .wording import MISSING
+
+
+def files(result: Result) -> dict[str, bytes]:
+    manifest = result.manifest
+    wording, framing = manifest["facts"]["wording"], manifest["study"]["framing"]
+    return Forms(wording, framing, result.scenarios, result.assignments).files()
+
+
+def summary(result: Result) -> Summary:
+    plan, facts, study = result.plan, result.manifest["facts"], result.manifest["study"]
+    people, each, count = plan.loc[0, ["people", "scenarios_each", "scenarios"]]
+    reached, wanted = plan["precision"].max(), study["precision"]
+    answer = [
+        f"Ask {people:,} people about {each} scenarios each, which takes a person about "
+        f"{ceil(plan['minutes'][0])} minutes.",
+        f"Together they rate {count:,} scenarios. You should then know a model's sanctions, "
+        f"relative to theirs, to within {reached:.0%}. Recruit more, as some will be excluded.",
+    ]
+    if reached > wanted * 1.001:
+        answer.append(
+            f"More people would hardly help. To get within {wanted:.0%}, you need about "
+            f"{facts['enough_scenarios']:,} scenarios."
+        )
+    answer.append(
+        "A corrected model can stand in for people on how single scenarios differ, as the table "
+        "shows. It saves nobody in measuring its own bias."
+    )
+
+    def count_of(value: float) -> str:
+        return MISSING if isnan(value) else f"{value:,.0f}" if isfinite(value) else "any number"
+
+    table = plan[["model"]].assign(
+        **{
+            "known to within": plan["precision"].map("{:.0%}".format),
+            "worth, in raters a scenario": plan["raters_worth"].map(count_of),
+            "worth, in participants": plan["people_worth"].map(count_of),
+        }
+    )
+    return Summary(
+        "A survey of your own people",
+        answer,
+        table,
+        "What the survey will tell of each model (95% interval), and what its answers are worth.",
+        [
+            Step("Put your consent text and any translation in wording.toml, and add --wording."),
+            Step("Import qualtrics.txt or xlsform.xlsx, as the report explains."),
+            Step("Give the export as the key ratings, and mapping.toml as the key mapping."),
+        ],
+        f"We planned for {people:,} participants to rate {each} of {count:,} scenarios each, with "
+        "scenarios and the violator's gender assigned at random and in balance. The sample size "
+        "came from the variances between scenarios and raters in earlier ratings, allowing for "
+        "the correlation among one participant's answers.",
+    )
+
+
+def build(result: Result) -> Page:
+    from matplotlib.ticker import PercentFormatter
+
+    from .style import BLUE, VERMILION, new_figure
+
+    page, plan, options = Page(result, summary(result)), result.plan, result.options
+    figure = new_figure(2.8)
+    axes = figure.subplots()
+    axes.plot(options["people"], options["precision"], color=BLUE)
+    axes.plot(plan["people"][0], plan["precision"].max(), "o", color=VERMILION)
+    axes.set(xlabel="Participants", ylabel="Precision of the ratio", xlim=(0, None), ylim=(0, None))
+    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    caption = "Larger surveys also rate more scenarios, while there are any. The dot is this plan."
+    page.figure("precision", figure, caption)
+    page.section("Setting it up in Qualtrics")
+    page.bullets(
+        [
+            "Create a survey from the file qualtrics.txt. Such a file can hold no logic, so three "
+            "steps remain.",
+            "On the consent question, add skip logic that ends the survey for those who decline.",
+            "In the survey flow, put the blocks Stories A and Stories B under one randomizer that "
+            "presents one of them, evenly.",
+            "In each of the two blocks, use advanced question randomization to present a random "
+            f"subset of {plan['scenarios_each'][0]} questions, evenly.",
+            "Export the responses as CSV, with either values or labels.",
+        ]
+    )
+    page.section("Setting it up in KoboToolbox or ODK")
+    page.bullets(
+        [
+            "Upload xlsform.xlsx, and deploy it.",
+            "Give participants the form numbers 1, 2, 3 and so on, which keeps the scenarios in "
+            "balance. Whoever enters none gets a form at random.",
+            "Export the responses as CSV. In KoboToolbox, choose XML values and headers.",
+        ]
+    )
+    return page
