@@ -15,9 +15,8 @@ from nbclient import NotebookClient
 
 from normcascade.experiments import load_study
 from normcascade.experiments.study.template import key_groups
-from normcascade.sim.society.submodel import Mechanism, Policy
 from normcascade.scenarios.scenario_sets import load_scenarios
-from normcascade.sim.society.submodel import Mechanism, PolicySettings
+from normcascade.sim.society.submodel import Mechanism, Policy
 
 from .command_line import status
 from .simulated_model import serving, write_texts

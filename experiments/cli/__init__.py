@@ -24,7 +24,12 @@ JOBS = {
     "Audit a model": (models.audit, societies.compare, societies.dashboard),
     "Ask, score and correct a model": (models.survey, models.score, models.code, models.correct),
     "Vary the society, and choose a policy": (societies.sweep, societies.run, societies.policies),
-    "Bring your own people and data": (own_data.init, own_data.inspect, own_data.fit),
+    "Bring your own people and data": (
+        own_data.questionnaire,
+        own_data.init,
+        own_data.inspect,
+        own_data.fit,
+    ),
 }
 # What Typer's validator says of a flag's value, and what we say.
 PLAINER = {
