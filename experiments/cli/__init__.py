@@ -1,4 +1,4 @@
-"""The command line: it lists the commands by job, and turns bad input into a message and status 2."""
+"""The command line: it lists the commands by job, and turns bad input into a message."""
 
 import atexit
 import gc

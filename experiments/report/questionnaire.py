@@ -31,8 +31,8 @@ def summary(result: Result) -> Summary:
             f"{facts['enough_scenarios']:,} scenarios."
         )
     answer.append(
-        "A corrected model can stand in for people on how single scenarios differ, as the table "
-        "shows. It saves nobody in measuring its own bias."
+        "A corrected model tells as much about single scenarios as the participants in the table's "
+        "last column would. It cannot replace them in measuring its own bias."
     )
 
     def count_of(value: float) -> str:
@@ -51,9 +51,9 @@ def summary(result: Result) -> Summary:
         table,
         "What the survey will tell of each model (95% interval), and what its answers are worth.",
         [
-            Step("Put your consent text and any translation in wording.toml, and add --wording."),
+            Step("Edit the consent text in wording.toml, translate it, and repeat with --wording."),
             Step("Import qualtrics.txt or xlsform.xlsx, as the report explains."),
-            Step("Give the export as the key ratings, and mapping.toml as the key mapping."),
+            Step("In any command, set ratings to the export, and mapping to mapping.toml."),
         ],
         f"We planned for {people:,} participants to rate {each} of {count:,} scenarios each, with "
         "scenarios and the violator's gender assigned at random and in balance. The sample size "
@@ -72,7 +72,7 @@ def build(result: Result) -> Page:
     axes = figure.subplots()
     axes.plot(options["people"], options["precision"], color=BLUE)
     axes.plot(plan["people"][0], plan["precision"].max(), "o", color=VERMILION)
-    axes.set(xlabel="Participants", ylabel="Precision of the ratio", xlim=(0, None), ylim=(0, None))
+    axes.set(xlabel="Participants", ylabel="Ratio known to within", xlim=(0, None), ylim=(0, None))
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     caption = "Larger surveys also rate more scenarios, while there are any. The dot is this plan."
     page.figure("precision", figure, caption)
@@ -86,7 +86,7 @@ def build(result: Result) -> Page:
             "presents one of them, evenly.",
             "In each of the two blocks, use advanced question randomization to present a random "
             f"subset of {plan['scenarios_each'][0]} questions, evenly.",
-            "Export the responses as CSV, with either values or labels.",
+            "Export the responses as CSV, with numeric values.",
         ]
     )
     page.section("Setting it up in KoboToolbox or ODK")

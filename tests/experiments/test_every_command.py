@@ -43,6 +43,7 @@ COMMANDS = {
     "survey": [AGENT, SCENARIOS, "--elicit=choice"],
     "code": [AGENT],
     "correct": [AGENT, SCENARIOS, "--elicit=choice", "--fitted-on=gpt-5.2"],
+    "questionnaire": [SCENARIOS, "--minds=gpt-5.2"],
     "score": ["gpt-5.2", "llama-4-scout"],
 }
 
