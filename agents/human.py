@@ -5,7 +5,7 @@ A few raters a scenario are too few to take at face value, so rates are empirica
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -119,10 +119,13 @@ class Calibration:
 
     shapes: NDArray[np.float64]
     """[scenario, tie, 2]: the beta posterior of the sanction rate."""
-    levels: NDArray[np.float64]
-    """[scenario, tie, level]: that posterior as equally likely values."""
     mix: NDArray[np.float64]
     """[scenario, tie, action]: see `within_class_shares`."""
+
+    @cached_property
+    def levels(self) -> NDArray[np.float64]:
+        """[scenario, tie, level]: that posterior as equally likely values."""
+        return rate_levels(self.shapes[..., 0], self.shapes[..., 1])
 
     @property
     def mean_rates(self) -> NDArray[np.float64]:
@@ -143,8 +146,7 @@ def calibrate(ratings: Ratings, framing: Framing) -> Calibration:
                 chosen = own[:, tie, members]
                 counts[:, tie, members] = chosen + fit_prior(chosen, everyone)
         counts *= pooled > 0
-    levels = rate_levels(shapes[..., 0], shapes[..., 1])
-    return Calibration(shapes, levels, within_class_shares(counts))
+    return Calibration(shapes, within_class_shares(counts))
 
 
 class HumanMind(Mind):
@@ -172,7 +174,9 @@ class HumanMind(Mind):
         calibration, rows = calibrate(self.ratings, framing), self.rows(scenarios)
         chances = action_chances(calibration.mean_rates[rows], calibration.mix[rows])
         for_each_gender = np.repeat(chances[:, None], len(GENDERS), axis=1)
-        levels = rate_levels(*np.moveaxis(calibration.shapes[rows], -1, 0))  # shared, not copied
+        levels = calibration.levels  # which every table of all the scenarios shares
+        if rows != [*range(len(levels))]:
+            levels = rate_levels(*np.moveaxis(calibration.shapes[rows], -1, 0))
         return ReactionTable(for_each_gender, levels, self.cloned)
 
     def tolerated(self, scenarios: Sequence[Scenario], framing: Framing) -> NDArray[np.bool_]:

@@ -106,7 +106,8 @@ def judge_picks(
     for mind in models:
         if (pick := costs().favourite(mind)) != best:
             societies.run(real, [pick, best], fresh)
-            societies.run(mind, [pick, best], fresh)
+            if verdicts.is_loss(costs().extra(real, pick, best)):
+                societies.run(mind, [pick, best], fresh)
         if verdicts.pick_verdict(costs(), mind) == WORSE and (
             own := control_of(worlds[mind], plan)
         ):
@@ -168,6 +169,8 @@ class Switching:
     leader: str
     rivals: list[str]
     """Those that it clearly beats at the study's own values, the closest first."""
+    contenders: list[str]
+    """Those among them that a change in the society might put ahead."""
 
     def __call__(self, probe: tuple[Parameter, Any], threads: int) -> tuple[Any, ...]:
         (parameter, end), own, real = probe, self.own, self.own.minds[0]
@@ -184,7 +187,7 @@ class Switching:
         except InputError:  # no society has this end with the other values
             return ()
         moved = [n for n, parts in far.plan.policies.items() if parts != own.plan.policies[n]]
-        rivals = self.rivals[:MOST_RIVALS]
+        rivals = self.contenders
         if parameter.key.startswith("policy.") and self.leader not in moved:
             rivals = [name for name in self.rivals if name in moved]
         for count in (1, 2):  # only a rival that is ahead in these is worth fresh societies
@@ -251,10 +254,16 @@ def switching_values(
     beaten = [n for n in np.compress(leads.mean().low > 0, others).tolist() if n != CONTROL]
     if simulates and beaten:
         own = ranges.societies(plan.study.setting, 0, {})
+        winners = set(choice["policy"][choice["best"] > 0])
+        contenders = [name for name in beaten if name in (beaten[0], *winners)][:MOST_RIVALS]
         probes = list(_probes(parameters(plan.study, "policies", is_generated), leader))
-        identity = execution["identity"] and f"{execution['identity']} {leader} {beaten}"
+        identity = (
+            execution["identity"] and f"{execution['identity']} {leader} {beaten} {contenders}"
+        )
         options = execution | {"identity": identity, "label": "Finding break-even values"}
-        rows += filter(None, evaluate(Switching(ranges, own, leader, beaten), probes, **options))
+        rows += filter(
+            None, evaluate(Switching(ranges, own, leader, beaten, contenders), probes, **options)
+        )
     table = pd.DataFrame(rows, columns=[*HINGE_COLUMNS.split(), "plausible"])
     table = table.astype({"value": float, "break_even": float, "plausible": bool})
     table.insert(0, "setting", plan.study.setting)

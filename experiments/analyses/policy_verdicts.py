@@ -61,7 +61,7 @@ class Costs(NamedTuple):
         return shares.mean(societies=self.fresh if societies is None else societies)
 
 
-def _is_loss(regret: Estimate) -> bool:
+def is_loss(regret: Estimate) -> bool:
     return bool(regret.low > 0 and regret.value > MATERIAL)
 
 
@@ -79,10 +79,10 @@ def pick_verdict(costs: Costs, mind: str, control: str = "") -> str:
     regret = costs.extra(real, pick, best)
     if pick == best or regret.high <= MATERIAL:
         rows = costs.complete(real)[costs.choosing - societies :]
-        if not any(_is_loss(costs.extra(real, other, best, rows)) for other in costs.policies):
+        if not any(is_loss(costs.extra(real, other, best, rows)) for other in costs.policies):
             return UNTESTED  # no pick at all would have been found worse
         return SAME if pick == best else NO_WORSE
-    if not _is_loss(regret) or not costs.extra(mind, pick, best).value <= 0:
+    if not is_loss(regret) or not costs.extra(mind, pick, best).value <= 0:
         return UNCLEAR
     if not control:
         return WORSE

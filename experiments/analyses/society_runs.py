@@ -19,7 +19,8 @@ from ...sim.engine.world import World
 from ...sim.measures import RATE, SOCIETY_OUTCOMES
 from ...sim.society.events import EventFile
 from ...sim.society.history import History, outcomes_of, write_history
-from ...sim.society.simulation import Simulation, finished
+from ...sim.society.policies import NO_POLICY
+from ...sim.society.simulation import PERSON_STEPS_PER_CALL, Simulation, finished
 from ...sim.society.weights import COSTS, PARTS, TERMS
 from ..design.executor import evaluating
 from ..stats.estimate import Estimate
@@ -37,9 +38,15 @@ FOLLOWED = ["violations", "sanctions", "penalties", "ties_cut", "ostracised", "h
 def simulate(
     plan: Plan, world: World, replicate: int, policies: Sequence[str]
 ) -> Iterator[tuple[str, Simulation]]:
-    """One society, run to its end under each policy."""
-    for policy in policies:
-        yield policy, finished(plan.start(world, policy, replicate, None))
+    """One society, run to its end under each policy. They share the steps before any starts."""
+    if len(policies) == 1 or world.must_ask or plan.must_ask:  # a mind's memory cannot be copied
+        yield from ((name, finished(plan.start(world, name, replicate, None))) for name in policies)
+        return
+    trunk = plan.start(world, NO_POLICY, replicate, None)
+    shared = min(part.start for name in policies for part in plan.policies[name]) - 1
+    trunk.run_until(min(shared, PERSON_STEPS_PER_CALL // world.network.people))
+    for name in policies:
+        yield name, finished(trunk.branch(plan.policies[name]))
 
 
 def cost_parts(plan: Plan, policy: str, simulation: Simulation) -> dict[str, float]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy, deepcopy
 from dataclasses import replace
 from functools import partial
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -39,7 +39,7 @@ from .view import SocietyView, StepLog
 MAX_PERSON_STEPS = 10**10
 # Compiled code returns this often, so that progress shows and Ctrl-C works.
 PERSON_STEPS_PER_CALL = 1_000_000
-SCRATCH = ("queue", "log", "cases")
+SHARED = ("tables", "queue", "log", "cases")
 """The large arrays that hold nothing from one step to the next."""
 
 
@@ -124,15 +124,15 @@ class Simulation:
         self.society = whole._replace(**arrays)
 
     def branch(self, policy: AnyPolicy) -> "Simulation":
-        """A copy that goes on under one of the policies `beside` this, and logs no events."""
+        """A copy that goes on under one of the policies `beside` this, and logs no events.
+
+        Branches share the large arrays that hold nothing between steps, so one runs at a time.
+        """
         other: Simulation = object.__new__(Simulation)
         vars(other).update(vars(self), events=None, world=copy(self.world))
         other._take(policy)
         whole: Any = self.society
-        memo = {id(whole.tables): whole.tables}
-        for own in (getattr(whole, name) for name in SCRATCH):
-            memo[id(own)] = fresh = np.zeros(len(own), own.dtype)
-            fresh[-1] = own[-1]  # the queue's blank entry
+        memo = {id(own): own for own in (getattr(whole, name) for name in SHARED)}
         other.society = _copied(whole, memo)
         vars(other.world)["mind_of"] = other.society.mind_of
         other._injections = deepcopy(self._injections)
@@ -303,7 +303,8 @@ def _copied(value: Any, memo: dict[int, Any]) -> Any:
     """Arrays, records and named tuples of them. What was one array stays one."""
     if id(value) not in memo:
         if isinstance(value, np.ndarray):
-            memo[id(value)] = joined(cast(Any, value)) if value.dtype.names else value.copy()
+            plain = value.view(f"V{value.itemsize}") if value.dtype.names else value
+            memo[id(value)] = plain.copy().view(value.dtype)
         elif isinstance(value, np.void):
             memo[id(value)] = np.frombuffer(bytearray(value.tobytes()), value.dtype)[0]
         elif hasattr(value, "_make"):

@@ -252,7 +252,7 @@ class Planted:
 
 def switching(lead_at):
     ranges = SimpleNamespace(societies=lambda _, __, point: Planted(lead_at(point["key"])))
-    search = Switching(ranges, Planted(lead_at(1.0)), "leader", ["rival"])
+    search = Switching(ranges, Planted(lead_at(1.0)), "leader", ["rival"], ["rival"])
     return search((Parameter("key", 1.0, 0.45, 2.0), 0.0), 1)
 
 
