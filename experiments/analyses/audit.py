@@ -278,10 +278,15 @@ def run_audit(plan: AuditPlan, workers: int | None = None, scheduler: str | None
     is_placebo = baseline == HUMAN and HUMAN in map(str.lower, study.minds)
     if not (names or is_placebo):
         raise _nothing_to_audit(baseline)
-    run = partial(evaluate, identity=societies.identities(), workers=workers, scheduler=scheduler)
+    identity, threads = societies.identities(), 1 if scheduler else workers
+
+    def run(of: Societies, runs: list[Run], label: str) -> list[Ran]:
+        # These few runs share their resamples, so threads serve them better than processes would.
+        options = {"label": label, "identity": identity, "workers": 1, "scheduler": scheduler}
+        return evaluate(lambda own, _: of.simulate(own, threads), runs, **options)
+
     own = [Run(setting, {}, societies.names, MEASURES, True) for setting in plan.requests]
-    # The first point has all the cores, and the last setting is the largest.
-    ran = run(societies.simulate, own[::-1], label="Simulating each setting")[::-1]
+    ran = run(societies, own, "Simulating each setting")
     figures = societies.figures(ran)
     if is_placebo:  # people are the same as people, wherever there is an interval to say so
         figures.loc[figures["mind"] == HUMAN, "verdict"] = "unclear"
@@ -298,7 +303,7 @@ def run_audit(plan: AuditPlan, workers: int | None = None, scheduler: str | None
         design += _design(setting, study, rows, ends(assumed), formula, live)
         causes[setting] = formula.causes(rows).assign(setting=setting)
         assumptions += [{"setting": setting, **vars(own)} for own in assumed.values()]
-    ranges = free.figures(run(free.simulate, design, label="Trying other assumptions"))
+    ranges = free.figures(run(free, design, "Trying other assumptions"))
     figures, ranges = _judged(figures, ranges[ranges["mind"] != baseline], societies.names)
 
     notes = [*next(iter(societies.networks.values())).notes, *minds.notes()]
