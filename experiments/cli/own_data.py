@@ -29,7 +29,7 @@ def init(
 
 def inspect(
     file: Annotated[
-        Path, Argument(metavar="FILE", help="A network, survey, scenario set, answers or study.")
+        Path, Argument(metavar="FILE", help="A study, or any file of data that it takes.")
     ],
     nodes: Annotated[
         Path | None, Option(metavar="FILE", help="A table of the network's people.")
@@ -38,7 +38,7 @@ def inspect(
         Path | None, Option(metavar="FILE", help="What your columns and words mean, in TOML.")
     ] = None,
     kind: Annotated[
-        str | None, Option(help="network, ratings, scenarios or answers, where that is in doubt.")
+        str | None, Option(help="network, ratings, scenarios, answers or observed, if in doubt.")
     ] = None,
     sets: options.Sets = None,
 ) -> None:
@@ -76,6 +76,7 @@ def fit(
     sets: options.Sets = None,
     seed: options.Seed = None,
     workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
     out: options.Out = None,
     no_report: options.NoReport = False,
     overwrite: options.Overwrite = False,
@@ -91,22 +92,20 @@ def fit(
             raise InputError(f"{key} is varied twice. Give it one range.")
         ranges[key.strip()] = text
 
-    from ..analyses.fit import run_fit
-    from ..analyses.fit_plan import read_fit
-    from ..analyses.fit_simulation import baseline_alone
-    from ..study.minds import study_costs
+    from ..analyses.fit import FitPlan
+    from ..study.minds import read_request, study_costs
     from .delivery import deliver
 
     keys = options.study_keys(sets, minds=minds, seed=seed)
-    plan = read_fit(observed, study, ranges, match, keys)
+    plan = FitPlan(observed, read_request(study, keys), ranges, match)
     deliver(
         plan.manifest,
-        lambda: run_fit(plan, workers),
+        lambda: plan.run(workers, scheduler),
         out=out,
         report=not no_report,
         overwrite=overwrite,
         dry_run=dry_run,
-        costs=lambda: study_costs(baseline_alone(plan.request).study, incidents=0),
+        costs=lambda: study_costs(plan.baseline.study, incidents=0),
     )
 
 

@@ -22,6 +22,7 @@ from ...sim.networks.files import graph_format, read_network
 from ...sim.networks.paths import in_largest_component
 from .file import NAMED_SCENARIO_SETS, load_study
 from .keys import Study
+from .observed import COLUMNS, read_observed
 
 Facts = Iterator[tuple[str, object]]
 SHOWN = 12
@@ -32,9 +33,9 @@ _TEXT_NAMES = {"text", "male_text", "text_male", "stimuli-male", "stimuli", "sce
 def inspect(file: str | Path, *, kind: str | None = None, **keys: Any) -> pd.DataFrame:
     """How a file is read, as the columns `file`, `item` and `value`.
 
-    `kind` is "network", "ratings", "scenarios" or "answers"; by default the file's columns tell.
-    `keys` are study keys, such as `network.nodes` or `mapping`. For a study file, all the files
-    that it names are read. The items `note` and `warning` may occur several times.
+    `kind` is "network", "ratings", "scenarios", "answers" or "observed" (data for `fit`); by
+    default the file's columns tell. `keys` are study keys, such as `network.nodes` or `mapping`.
+    For a study file, all the files that it names are read. `note` and `warning` may recur.
     """
     path = Path(file).expanduser()
     if path.suffix.lower() == ".toml":
@@ -69,16 +70,20 @@ def _likely_kinds(path: Path, study: Study) -> list[str]:
         return ["scenarios"] if only_scenarios else ["ratings", "scenarios"]
     if study.network.model_fields_set or graph_format(path)[0]:
         return ["network"]
-    with suppress(InputError):
-        if "responseid" in read_table(path, ["responseid"], only=True):
-            return ["ratings"]
     with suppress(InputError):  # which comes before the rows are read, if none of these is there
-        table = read_table(path, sorted(_ACTION_NAMES | _TEXT_NAMES), only=True)
+        table = read_table(
+            path, sorted({*_ACTION_NAMES, *_TEXT_NAMES, *COLUMNS, "responseid"}), only=True
+        )
+        if "responseid" in table:
+            return ["ratings"]
         header = {name.lower() for name in table.attrs["about"].header}
         if len(asked := _ACTION_NAMES.intersection(table)) > 1 or asked - set(TIES):
             return ["ratings", "answers"]
-        if _TEXT_NAMES.intersection(table) and not any(map(header.issuperset, END_COLUMNS)):
-            return ["scenarios"]
+        if not any(map(header.issuperset, END_COLUMNS)):
+            if table.columns.isin(COLUMNS).any():
+                return ["observed", "scenarios", "network"]
+            if _TEXT_NAMES.intersection(table):
+                return ["scenarios"]
     return ["network"]
 
 
@@ -176,9 +181,19 @@ def _answers(path: Path, _: Study) -> Facts:
     yield "sets", _some(answers["scenario_set"].unique())
 
 
+def _observed(path: Path, _: Study) -> Facts:
+    observed = read_observed(path)
+    yield "columns used", _some(observed.used)
+    yield observed.unit, len(observed.values)
+    for name, own in observed.counts.items():
+        yield name, f"{own.min():,} to {own.max():,}, with a median of {np.median(own):,g}"
+    yield from (("note", note) for note in observed.notes)
+
+
 _READERS: dict[str, Callable[[Path, Study], Facts]] = {
     "network": _network,
     "ratings": _ratings,
     "scenarios": _scenarios,
     "answers": _answers,
+    "observed": _observed,
 }

@@ -3,7 +3,9 @@
 import pandas as pd
 import pytest
 
-from normcascade.experiments.analyses.fit_observed import read_observed
+from normcascade.experiments import inspect
+from normcascade.experiments.study.observed import read_observed
+from normcascade.scenarios.errors import InputError
 
 from ...command_line import status
 
@@ -25,6 +27,8 @@ def file(tmp_path):
     ("header", "row", "expected"),
     [
         ("Reach;Depth;note", "7;2;x", {"reach": 7, "depth": 2}),
+        ("tree_size,max_depth", "7,2", {"reach": 7, "depth": 2}),
+        ("size,Max. Depth,max_breadth", "7,2,4", {"reach": 7, "depth": 2}),
         ("hop0,hop1,hop2plus", "5,2,1", {"reach": 8, "hop 0": 5, "hop 1": 2, "hop 2": 1}),
         ("Hop 1,hop_0", "2,5", {"hop 0": 5, "hop 1": 2}),
         ("size,depth,hop1,hop2+", "9,2,6,3", {"reach": 9, "depth": 1, "hop 0": 6, "hop 1": 3}),
@@ -32,13 +36,30 @@ def file(tmp_path):
     ],
 )
 def test_layouts(file, header, row, expected):
-    assert read_observed(file(header, row)).counts.iloc[0].to_dict() == expected
+    assert {k: own[0] for k, own in read_observed(file(header, row)).counts.items()} == expected
+
+
+def test_a_column_that_looks_like_a_measure_is_not_passed_over_in_silence(file):
+    assert (
+        "'depth_of_tree' was not used" in read_observed(file("size,depth_of_tree", "7,2")).notes[0]
+    )
+
+
+def test_a_table_of_frequencies_is_not_read_as_one_cascade_a_row():
+    with pytest.raises(InputError, match="may count the cascades of each size"):
+        read_observed(pd.DataFrame({"size": range(1, 50), "count": range(50, 1, -1)}))
+
+
+def test_inspect_reads_cascades(file):
+    facts = inspect(file("tree_size,max_depth", "3,0", "4,1")).set_index("item")["value"]
+    assert (facts["read as"], facts["cascades"]) == ("observed", 41)
+    assert facts["depth"] == "0 to 1, with a median of 0"
 
 
 def test_a_spreadsheet_reads_as_its_csv(file, tmp_path):
     path = file("reach,depth", "7,2", "9,1")
     pd.read_csv(path).astype(float).to_excel(tmp_path / "observed.xlsx", index=False)
-    assert read_observed(tmp_path / "observed.xlsx").counts.equals(read_observed(path).counts)
+    assert (read_observed(tmp_path / "observed.xlsx").values == read_observed(path).values).all()
 
 
 @pytest.mark.parametrize(
@@ -54,6 +75,10 @@ def test_a_spreadsheet_reads_as_its_csv(file, tmp_path):
         (("reach", "7", "2.5"), [VARY], "must be a count"),
         (("reach,depth", "7,1", "4,"), [VARY], "depth is empty"),
         (("likes,shares", "7,1"), [VARY], "no column to fit to"),
+        (("size,tree_size", "7,1"), [VARY], "Rename one of them to reach"),
+        (("reach", "212"), [VARY, "--dry-run"], "40 of 40 observed cascades involve more people"),
+        (("reach,depth", "9,3"), [VARY, "--dry-run"], "Raise gossip.max_hops"),
+        (("hop0,hop1,hop2,hop3", "5,2,1,1"), [VARY, "--dry-run"], "go past hop 2"),
         (("hop0,hop2", "7,1"), [VARY], "none skipped"),
         (("mind,reach", "human,7", "gpt-5.2,9"), [VARY], "several minds"),
         ((TOLD, "1,0,4,4", "5,0,4,4"), [VARY], "told_strong is greater than contacts_strong"),

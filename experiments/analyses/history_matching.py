@@ -1,4 +1,4 @@
-"""The search: simulate where the data could have come from, and optimise on an emulator.
+"""The search of `fit`: simulate where the data could have come from, and optimise on a surface.
 
 Each round simulates at some points, passes a smooth surface through their means, and narrows in on
 where that surface is near the observed means (history matching). SciPy's differential evolution
@@ -7,7 +7,6 @@ for it. Points lie in the unit cube.
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
 from scipy.interpolate import RBFInterpolator
@@ -18,9 +17,9 @@ from scipy.stats import qmc
 
 from ...agents.recorded import Floats
 from ...scenarios.errors import InputError
-from ...scenarios.progress import progress
+from ..design.designs import Point
+from ..study.observed import Expected, Observed, Rows
 from ..study.setting import Parameter
-from .fit_evidence import Evidence, Expected, Rows
 
 MOST_ROUNDS, CLOUD = 8, 4096
 KEPT = 0.15
@@ -37,37 +36,44 @@ class Search:
     def __init__(
         self,
         axes: Sequence[Parameter],
-        evidence: Evidence,
-        simulate: Callable[[tuple[Any, ...]], Expected | None],
-        start: Floats,
+        observed: Observed,
+        fitted: Rows,
+        expect: Callable[[Sequence[Point]], list[Expected | None]],
+        start: Sequence[float | None],
         seed: int,
     ) -> None:
-        """Of points that fit alike, the one nearest to `start` is taken."""
-        self.axes, self.evidence, self.start = axes, evidence, start
+        """Match the `fitted` features. Of values that fit alike, those nearest to `start` win."""
+        self.axes, self.observed, self.fitted = axes, observed, fitted
+        low, high = np.array([(axis.low, axis.high) for axis in axes]).T
+        self.start = np.nan_to_num((np.array(start, float) - low) / (high - low), nan=1).clip(0, 1)
         self.rng = np.random.default_rng(seed)
-        self.levels = np.array([_levels(axis) for axis in axes])
+        # How many whole numbers each axis takes, or 0 if it takes any number.
+        self.levels = np.where([isinstance(axis.low, int) for axis in axes], high - low + 1, 0)
         self.tried: dict[tuple[float, ...], Expected | None] = {}
         self.cloud = self._snapped(qmc.Sobol(len(axes), seed=self.rng).random(CLOUD))  # pyright: ignore[reportCallIssue]
-        self.whitening, self.free = evidence.whitening(evidence.every_row, evidence.fitted)
+        self.whitening, self.free = observed.whitening(observed.every_row, fitted)
         per_round, settled = 16 * len(axes), 0
-        with progress("Searching", MOST_ROUNDS * per_round) as advance:
-            for _ in range(MOST_ROUNDS):
-                for point in map(tuple, self.cloud[:per_round].tolist()):
-                    if point not in self.tried:
-                        self.tried[point] = simulate(self.values(np.array(point)))
-                    advance(1)
-                if sum(map(bool, self.tried.values())) < min(len(self.tried), 2 * len(axes) + 2):
-                    self._look_further(per_round)
-                    continue
-                self._emulate()
-                if settled == 2:
-                    break
-                settled += self._narrow()
+        for _ in range(MOST_ROUNDS):
+            points = dict.fromkeys(map(tuple, self.cloud[:per_round].tolist()))
+            new = [point for point in points if point not in self.tried]
+            self.tried |= zip(new, expect([*map(self._values, new)]), strict=True)
+            if sum(map(bool, self.tried.values())) < min(len(self.tried), 2 * len(axes) + 2):
+                self._look_further(per_round)
+                continue
+            self._emulate()
+            if settled == 2:
+                break
+            settled += self._narrow()
         if not hasattr(self, "_surface"):
             self._emulate()
 
-    def values(self, point: Floats) -> tuple[Any, ...]:
-        return tuple(axis.at(part) for axis, part in zip(self.axes, point.tolist(), strict=True))
+    def _values(self, point: Sequence[float]) -> Point:
+        return {axis.key: axis.at(part) for axis, part in zip(self.axes, point, strict=True)}
+
+    def rounded(self, point: Floats) -> Point:
+        """The keys' values at a point, to four digits."""
+        values = self._values(point.tolist()).items()
+        return {k: v if isinstance(v, int) else float(f"{round(v, 6):.4g}") for k, v in values}
 
     def _snapped(self, points: Floats) -> Floats:
         """A whole number stands at the middle of its stretch of the axis."""
@@ -85,10 +91,7 @@ class Search:
     def _emulate(self) -> None:
         found = {point: expected for point, expected in self.tried.items() if expected}
         if not found:
-            raise InputError(
-                "No value in these ranges gives data as large as the smallest observed. Widen the "
-                "ranges, or vary or set other keys, such as witnesses.stranger or network.people."
-            )
+            raise InputError("Hardly any value in these ranges gives such data. Move the ranges.")
         # Distances are measured in the cloud's own spread, so that no key's units matter.
         self._spread = np.maximum(
             self.cloud.std(axis=0), 0.25 / np.where(self.levels, self.levels, 1e3)
@@ -96,7 +99,7 @@ class Search:
         points = np.array([*found]) / self._spread
         means = np.array([expected.means for expected in found.values()])
         cascades = np.minimum([expected.cascades for expected in found.values()], FAR)
-        gaps = (means - self.evidence.means(self.evidence.every_row)) @ self.whitening
+        gaps = (means - self.observed.means(self.observed.every_row)) @ self.whitening
         distances, noise = (gaps**2).sum(axis=1), cascades.max() / cascades
         self.simulated = float(cascades[distances.argmin()])
         smoothing = _smoothing(points, gaps, noise, distances <= np.median(distances))
@@ -106,8 +109,8 @@ class Search:
 
     def distance(self, rows: Rows) -> Distance:
         """From points to the squared gap, in standard errors, from the means of these rows."""
-        whitening = self.evidence.whitening(rows, self.evidence.fitted)[0]
-        target = self.evidence.means(rows)
+        whitening = self.observed.whitening(rows, self.fitted)[0]
+        target = self.observed.means(rows)
 
         def distance(points: Floats) -> Floats:
             points = self._snapped(points)
@@ -123,7 +126,7 @@ class Search:
 
     def _narrow(self) -> bool:
         """Scatter a new cloud over the best of the old. Returns whether all of that was near."""
-        distances = self.distance(self.evidence.every_row)(self.cloud)
+        distances = self.distance(self.observed.every_row)(self.cloud)
         near = distances.min() + NEAR * max(distances.min() / self.free, 1)
         best = np.quantile(distances[distances < FAR], KEPT)
         kept = self.cloud[distances <= max(near, best)]
@@ -160,11 +163,11 @@ class Search:
 
     def interval(self, best: Floats, widening: float) -> tuple[Floats, Floats]:
         """Each key's 95% profile interval. `widening` multiplies the data's variance."""
-        distance, clusters = self.distance(self.evidence.every_row), self.evidence.clusters.max()
+        distance, clusters = self.distance(self.observed.every_row), self.observed.clusters.max()
         spare = max(clusters - self.free, 2)
         # Besides the data's own error: that of their covariance, and of the simulation.
         allowed = stdtrit(spare, 0.975) ** 2 * ((clusters - 1) / spare) ** 2 * widening
-        limit = distance(best[None])[0] + allowed * (1 + len(self.evidence.values) / self.simulated)
+        limit = distance(best[None])[0] + allowed * (1 + len(self.observed.values) / self.simulated)
 
         def end(key: int, sign: int) -> float:
             def cost(points: Floats) -> Floats:
@@ -178,16 +181,9 @@ class Search:
         return low, high
 
 
-def _levels(axis: Parameter) -> int:
-    """How many whole numbers an axis takes, or 0 if it takes any number."""
-    low, high = axis.low, axis.high
-    return high - low + 1 if isinstance(low, int) else 0
-
-
 def _surface(points: Floats, values: Floats, smoothing: Floats) -> Callable[[Floats], Floats]:
-    if np.linalg.matrix_rank(points - points[0]) < points.shape[1]:
-        return RBFInterpolator(points, values, smoothing=smoothing, kernel="linear")  # pyright: ignore[reportArgumentType]
-    return RBFInterpolator(points, values, smoothing=smoothing, kernel="cubic")  # pyright: ignore[reportArgumentType]
+    kernel = "linear" if np.linalg.matrix_rank(points - points[0]) < points.shape[1] else "cubic"
+    return RBFInterpolator(points, values, smoothing=smoothing, kernel=kernel)  # pyright: ignore[reportArgumentType]
 
 
 def _smoothing(points: Floats, gaps: Floats, noise: Floats, near: Rows) -> float:
