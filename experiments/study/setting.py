@@ -15,8 +15,9 @@ from typing import Any, Literal, get_args
 import numpy as np
 from pydantic import BaseModel, ValidationError
 
+from ...scenarios.settings import split_names
 from ...sim.networks.settings import COMMON_KEYS, FAMILY_KEYS
-from ...sim.society.settings import MECHANISMS, SocietySettings
+from ...sim.society.settings import KNOWN, MECHANISMS, SocietySettings
 
 SettingName = Literal["workplace", "village", "online"]
 Status = Literal["measured", "fitted", "borrowed", "assumed"]
@@ -98,10 +99,13 @@ def _family(usual: Any, given: Mapping[str, Any]) -> str:
 
 
 def _active_mechanisms(values: Mapping[str, Any]) -> tuple[str, ...]:
+    """Of ours. A report asks this too, and must not run the file of a user's own."""
+    named = split_names(values.get("society.mechanisms", ()))
+    named = named if isinstance(named, list | tuple) else ()
+    ours = [name for name in named if str(name).lower() in KNOWN]
     switches = {name: {"on": values.get(f"society.{name}.on")} for name in MECHANISMS}
     try:
-        named = {"mechanisms": values.get("society.mechanisms", ())}
-        return SocietySettings.model_validate(named | switches).active
+        return SocietySettings.model_validate({"mechanisms": ours} | switches).active
     except ValidationError:
         return ()  # the study itself then refuses it, under the key's full name
 
