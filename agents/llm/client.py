@@ -38,7 +38,7 @@ FIRST_BACKOFF = 1.0
 _LONGEST_WAIT = 120.0
 # Assumed for a model that reasons, until the store holds replies of its own.
 _REASONING_TOKENS = 800
-_LETTERS_A_TOKEN = 3.5
+_LETTERS_A_TOKEN = 3.8
 _FAILURES_IN_A_ROW = 10
 _USUAL = LlmSettings()
 # These say how to reach a provider's model, and nothing about what a function answers.

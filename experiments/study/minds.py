@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from itertools import chain
-from math import log2
+from math import log
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
@@ -33,8 +33,8 @@ if TYPE_CHECKING:
     import networkx as nx
 
 StudySource = Study | str | Path | None
-# A rehearsal doubles its incidents until the minds have made this many decisions.
-_REHEARSED_DECISIONS = 20_000
+# A rehearsal quadruples its incidents until the minds have made this many decisions.
+_REHEARSED_DECISIONS = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -208,28 +208,24 @@ def expected_costs(
     request: StudyRequest, network: Network | None, incidents: int
 ) -> dict[str, CostEstimate]:
     """By model, from a rehearsal in which stored or typical answers stand in for the calls."""
-    study = request.study
-    with rehearsal() as budget, watched_by(unwatched):
-        minds = _made(request, network, control=False, modal=False)
-        surveys = dict(budget.by_model)
-        budget.by_model.clear()
-        worlds = minds.worlds(study, network).values() if network else ()
-        worlds = [world for world in worlds if _can_rehearse(world)]
-        count, calls, times = min(incidents, 16), 0, 1.0
-        while worlds and count:
-            decisions = sum(_rehearse(world, study.seed, count) for world in worlds)
-            if count == incidents:
-                break
-            if calls and decisions > _REHEARSED_DECISIONS:
-                # Each further doubling of the incidents is taken to multiply the calls alike.
-                times = min(budget.expected.calls / calls, 2) ** log2(incidents / count)
-                break
-            if decisions > _REHEARSED_DECISIONS and not budget.expected.calls:
-                break
-            count, calls = min(2 * count, incidents), budget.expected.calls
-    none = CostEstimate()
+    count, calls_before = min(incidents, 16), 0
+    while True:
+        with rehearsal() as budget, watched_by(unwatched):
+            minds = _made(request, network, control=False, modal=False)
+            surveys = dict(budget.by_model)
+            budget.by_model.clear()
+            worlds = minds.worlds(request.study, network).values() if network and count else ()
+            live = filter(_can_rehearse, worlds)
+            decisions = sum(_rehearse(world, request.study.seed, count) for world in live)
+        is_enough = count > 16 and decisions > _REHEARSED_DECISIONS
+        if count == incidents or not decisions or is_enough:
+            break
+        count, calls_before = min(4 * count, incidents), budget.expected.calls
+    # Each further quadrupling of the incidents is taken to multiply the calls as the last did.
+    growth = min(max(budget.expected.calls / max(calls_before, 1), 1), 4)
+    times = growth ** log(incidents / count, 4) if count else 0
     return {
-        name: surveys.get(name, none) + budget.by_model.get(name, none) * times
+        name: surveys.get(name, CostEstimate()) + budget.by_model[name] * times
         for name in {**surveys, **budget.by_model}
     }
 
