@@ -124,5 +124,5 @@ def minds_content(study: Study, made: StudyMinds, *others: Mind) -> str | None:
         parts += [mind.label, repr([scenario.key for scenario in scenarios])]
         parts += [b"" if array is None else np.asarray(array, float).tobytes() for array in arrays]
         if isinstance(mind, RecordedMind):  # a survey that is asked again may give other samples
-            parts.append(mind.answers.to_csv())
+            parts += [mind.answers.to_csv(), repr(mind.deterministic)]
     return digest(*parts)
