@@ -10,8 +10,8 @@ import pandas as pd
 
 from ..scenarios import cells
 from ..scenarios.answers import text_hashes
+from ..scenarios.cells import as_cell, from_cell
 from ..scenarios.errors import InputError
-from ..scenarios.named_numbers import as_cell, from_cell
 from ..scenarios.ratings import Ratings
 from ..scenarios.scenario_sets import with_texts
 from ..scenarios.tables import numbers, read_table, row_error, write_csv

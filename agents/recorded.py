@@ -7,8 +7,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..scenarios.answers import text_hashes
+from ..scenarios.cells import from_cell
 from ..scenarios.errors import InputError
-from ..scenarios.named_numbers import from_cell
 from ..scenarios.normreact import ACTION_COLUMNS, recorded_answers, side_run_answers
 from ..scenarios.vocabulary import (
     ACTIONS,

@@ -4,13 +4,13 @@ import ast
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Mapping, Sequence
+from math import isfinite
 from pathlib import Path
 
 import pandas as pd
 
 from .errors import InputError, unknown_name
-from .table_about import with_value_labels
-from .tables import read_table, row_error
+from .tables import read_table, row_error, with_value_labels
 from .vocabulary import ACTIONS, EMOTIONS, Action
 
 OWN_SET = "own"
@@ -186,3 +186,30 @@ def with_strengths(ticked: str, strengths: str) -> str:
     """The emotions of `ticked`, each as `strengths` has it. Both are results of `emotions`."""
     rated = {entry.partition(":")[0]: entry for entry in strengths.split()}
     return " ".join(rated.get(entry, entry) for entry in ticked.split())
+
+
+def as_cell(numbers: Mapping[str, float]) -> str:
+    """Such as `gossip:0.25 do_nothing:0.75`. Zeros are left out."""
+    return " ".join(f"{name}:{float(number)!r}" for name, number in numbers.items() if number)
+
+
+def from_cell(cell: str, names: Collection[str] = ACTIONS) -> dict[str, float]:
+    """A number for each of `names`, in their order."""
+    numbers = dict.fromkeys(map(str, names), 0.0)
+    for name, _, written in (part.partition(":") for part in cell.lower().split()):
+        if name not in numbers:
+            raise unknown_name("name", name[:60], numbers)
+        try:
+            numbers[name] = float(written)
+        except ValueError:
+            numbers[name] = -1
+        if not (isfinite(numbers[name]) and numbers[name] >= 0):
+            raise InputError(f"{name} has {written[:60]!r}. Write it as {name}:0.25.")
+    return numbers
+
+
+def chances_cell(cell: str) -> str:
+    """A cell of chances of actions, checked."""
+    if cell and abs(sum(from_cell(cell).values()) - 1) > 0.01:
+        raise InputError(f"the chances {cell[:60]!r} do not sum to 1. Correct them.")
+    return cell

@@ -14,10 +14,8 @@ from .errors import InputError, listing
 from .mapping import FileMapping, plain
 from .normreact import ACTION_COLUMNS
 from .participants import participants
-from .table_about import About
-from .table_files import MAX_COLUMNS
-from .table_layout import Row
-from .tables import read_table, row_error
+from .table_files import MAX_COLUMNS, Row
+from .tables import About, read_table, row_error
 
 Spellings = Mapping[str, Sequence[str]]
 Place = tuple[str, str]

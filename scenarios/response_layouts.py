@@ -9,8 +9,8 @@ from pathlib import Path
 import pandas as pd
 
 from . import cells
+from .cells import chances_cell
 from .errors import InputError
-from .named_numbers import chances_cell
 from .normreact import ACTION_COLUMNS, EMOTION_COLUMNS
 from .participants import is_qualtrics
 from .tables import row_error

@@ -17,7 +17,7 @@ from .errors import InputError
 from .mapped_columns import read_mapped
 from .mapping import read_mapping
 from .normreact import human_ratings, labelled
-from .table_layout import NUMBER
+from .table_files import NUMBER
 from .tables import row_error
 from .vocabulary import DETAILS, NORMREACT, TIES, Scenario, Tie
 

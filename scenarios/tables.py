@@ -4,12 +4,13 @@ import re
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cache, partial, reduce
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -18,22 +19,57 @@ import pyarrow.compute
 from numpy.typing import NDArray
 
 from .errors import InputError
-from .table_about import About
 from .table_files import (
+    COMMENT,
+    FORMULA,
+    HEAD_ROWS,
     MAX_BYTES,
     MAX_COLUMNS,
     MAX_ROWS,
+    NUMBER,
+    TYPED_FILES,
+    Batch,
     FindLayout,
+    Layout,
+    Row,
     check_size,
+    column_names,
+    find_layout,
+    is_fence,
     sheet_rows,
     text_rows,
 )
-from .table_layout import COMMENT, FORMULA, NUMBER, Layout, Row, column_names, find_layout
-from .typed_files import TYPED_FILES, Batch
 
 pc = cast(Any, pyarrow.compute)  # its functions are generated on import
 SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
 BATCH_ROWS = 4096
+
+
+@dataclass(frozen=True)
+class About:
+    """What a file says besides its cells, by the names that `read_table` gives to columns."""
+
+    header: list[str]
+    """All of the file's column names as they are written, those that were not read included."""
+    places: Mapping[str, int]
+    sheet: str
+    questions: Mapping[str, str]
+    value_labels: Mapping[str, Mapping[str, str]]
+
+    def written(self, column: str) -> str:
+        """A column's name in its own letter case. It is empty if the file gives none."""
+        return self.header[self.places[column]] if self.header else ""
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self  # pandas copies a table's attrs at every step
+
+
+def with_value_labels(table: pd.DataFrame, columns: Iterable[str]) -> pd.DataFrame:
+    """Put SPSS's or Stata's words in place of the codes in these columns."""
+    labels = table.attrs["about"].value_labels
+    return table.assign(
+        **{name: table[name].replace(labels[name]) for name in labels.keys() & columns}
+    )
 
 
 @contextmanager
@@ -87,6 +123,10 @@ def _read(
     else:
         rows_of = partial(sheet_rows, name=sheet) if suffix in SPREADSHEETS else text_rows
         layout, rows = rows_of(path, find)
+        if not any(layout.fit[:1]):
+            ahead = list(islice(rows, BATCH_ROWS))
+            _refuse_late_header(path, ahead, layout, expected)
+            rows = chain(ahead, rows)
         batches = partial(_row_batches, path, rows, layout)
     if not layout.names:
         raise InputError(f"{path} is empty. It needs a header and at least one row.")
@@ -108,8 +148,24 @@ def _read(
     table = table.drop(columns=[name for name in unnamed if table[name].eq("").all()])
     table.attrs["has_header"] = layout.header is not None
     header = _tidied(pa.array(layout.header or [], pa.string())).to_pylist()
-    table.attrs["about"] = About.of(header, places, layout.sheet, typed)
+    by_place = (typed.questions, typed.value_labels) if typed else ({}, {})
+    by_name: Any = ({name: own[at] for name, at in places.items() if at in own} for own in by_place)
+    table.attrs["about"] = About(header, places, layout.sheet, *by_name)
     return table
+
+
+def _refuse_late_header(
+    path: Path, rows: Sequence[Row], layout: Layout, expected: Collection[str]
+) -> None:
+    wanted = {name.lower() for name in expected}
+    for number, row in enumerate(rows, layout.skipped + 1):
+        words = re.findall(r'[^\s,;|"#%]+', " ".join(row).lower()) if number > HEAD_ROWS else []
+        least = max(len(words) / 2, 1 if layout.header else 2)
+        if len(wanted.intersection(words)) >= least or (words and not layout.names):
+            raise InputError(
+                f"{path} seems to have its header or first row past row {HEAD_ROWS}, where it is "
+                "not looked for. Delete the rows above the table."
+            )
 
 
 def _places(path: Path, names: list[str], expected: Collection[str], only: bool) -> dict[str, int]:
@@ -141,8 +197,8 @@ def _row_batches(
         padded = pc.list_slice(lists, 0, width, return_fixed_size_list=True)
         first = pc.list_element(padded, 0).fill_null("")
         skip = np.zeros(len(batch), bool)
-        for at in np.flatnonzero(pc.or_(pc.starts_with(first, "#"), pc.starts_with(first, "%"))):
-            skip[at] = _is_comment(batch[at], layout)
+        for at in np.flatnonzero(pc.match_substring_regex(first, "^[#%`~]")):
+            skip[at] = _is_comment(batch[at], layout) or is_fence(batch[at])
         if layout.header:  # joined files repeat their header
             for at in np.flatnonzero(pc.equal(pc.utf8_lower(first), layout.names[0])):
                 skip[at] |= column_names(batch[at], layout.names) == layout.names

@@ -2,10 +2,10 @@ from .mesa import CascadeModel as CascadeModel
 from .mesa import SocietyModel as SocietyModel
 from .network import Network as Network
 from .networks.build import build_network as build_network
-from .networks.export import cascade_graph as cascade_graph
-from .networks.export import write_graph as write_graph
+from .networks.graphs import cascade_graph as cascade_graph
 from .networks.graphs import from_networkx as from_networkx
 from .networks.graphs import to_networkx as to_networkx
+from .networks.graphs import write_graph as write_graph
 from .networks.settings import NetworkSettings as NetworkSettings
 from .networks.statistics import network_statistics as network_statistics
 from .settings import Gossip as Gossip

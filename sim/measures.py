@@ -115,7 +115,7 @@ def fragmentation(past: Past) -> float:
     """The share of pairs with no path between them (Borgatti 2006)."""
     from scipy.sparse.csgraph import connected_components
 
-    from .networks.paths import adjacency
+    from .networks.statistics import adjacency
 
     sizes = np.bincount(connected_components(adjacency(past.network), connection="strong")[1])
     people = len(past.people["ties"])

@@ -12,6 +12,9 @@ if TYPE_CHECKING:
 # The kernel reads contacts in blocks of this many, so the array ends in as many spare entries.
 CONTACT_BLOCK = 24
 
+People = Codes = NDArray[np.signedinteger]
+Pairs = tuple[People, People]
+
 
 @dataclass(frozen=True, eq=False)
 class Network:
@@ -67,3 +70,19 @@ class Network:
         strong = np.repeat(np.tile([True, False], self.people), degrees.ravel())
         once = np.flatnonzero(source < self.contacts[: len(source)])
         return source[once].astype(np.int64), self.contacts[once].astype(np.int64), strong[once]
+
+
+def pair_codes(one: People, other: People, people: int) -> Codes:
+    """One integer for each pair, the same in either direction."""
+    bits = people.bit_length()
+    # Sorting is most of the work, and 32-bit integers sort over twice as fast.
+    codes = np.minimum(one, other).astype(np.int32 if 2 * bits < 32 else np.int64, copy=False)
+    codes <<= bits
+    codes |= np.maximum(one, other)
+    return codes
+
+
+def code_pairs(codes: Codes, people: int) -> Pairs:
+    bits = people.bit_length()
+    halves = codes >> bits, codes & (1 << bits) - 1
+    return halves[0].astype(np.int32, copy=False), halves[1].astype(np.int32, copy=False)

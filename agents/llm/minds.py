@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from ...scenarios.named_numbers import from_cell
+from ...scenarios.cells import from_cell
 from ...scenarios.scenario_sets import with_texts
 from ...scenarios.templates import read_template
 from ...scenarios.vocabulary import ACTIONS, Action, Framing, Scenario

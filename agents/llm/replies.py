@@ -10,7 +10,7 @@ from itertools import product
 from math import exp
 from typing import Any
 
-from ...scenarios.named_numbers import as_cell
+from ...scenarios.cells import as_cell
 from ...scenarios.questions import GRADES, JUDGEMENTS, REPLY_NAMES, STRENGTHS
 from ...scenarios.vocabulary import ACTIONS, EMOTIONS, FRAMINGS, TIES, Action
 from .failures import Cause, Failure, one_line, reasons_first

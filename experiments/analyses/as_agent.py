@@ -17,7 +17,7 @@ from ...agents.llm.settings import LlmSettings
 from ...agents.mind import ReactionTable, Situation
 from ...agents.recorded import AnswerArrays, Floats, RecordedMind
 from ...scenarios.answers import as_answers, with_text_hashes
-from ...scenarios.named_numbers import as_cell
+from ...scenarios.cells import as_cell
 from ...scenarios.vocabulary import (
     ACTIONS,
     FRAMINGS,

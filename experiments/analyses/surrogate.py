@@ -10,8 +10,8 @@ from ...agents.human import fit_prior
 from ...agents.mind import Mind, ReactionTable
 from ...agents.recorded import Floats, RecordedMind
 from ...scenarios.answers import as_answers
+from ...scenarios.cells import as_cell
 from ...scenarios.errors import InputError
-from ...scenarios.named_numbers import as_cell
 from ...scenarios.vocabulary import ACTIONS, GENDERS, TIES, Framing, Scenario
 from ...sim.engine.run import Outcomes
 from ...sim.engine.world import World

@@ -19,7 +19,7 @@ from ...scenarios.tables import read_table
 from ...scenarios.vocabulary import ACTIONS, DETAILS, TIES, Scenario
 from ...sim.networks.edge_tables import END_COLUMNS
 from ...sim.networks.files import graph_format, read_network
-from ...sim.networks.paths import in_largest_component
+from ...sim.networks.statistics import in_largest_component
 from .file import NAMED_SCENARIO_SETS, load_study
 from .keys import Study
 from .observed import COLUMNS, read_observed

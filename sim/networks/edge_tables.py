@@ -1,22 +1,30 @@
-"""A table of ties: which layout it has, and which of its columns name people."""
+"""A table of ties: which layout it has, which of its columns name people, and who these are."""
 
 import re
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from ...scenarios.errors import InputError, unknown_name
-from ...scenarios.participants import participants
-from ...scenarios.table_about import with_value_labels
-from ...scenarios.table_layout import column_names
-from ...scenarios.tables import read_table, row_error
+from ...scenarios.participants import is_qualtrics, participants
+from ...scenarios.table_files import NUMBER, column_names
+from ...scenarios.tables import read_table, row_error, with_value_labels
 from ...scenarios.vocabulary import Tie
-from .contacts import TIME_COLUMNS, is_log, time_place
-from .listing import YES_OR_NO, Listing, person_names
-from .matrices import MAX_UNNAMED_COLUMNS, is_series, list_matrix
-from .nominations import find_nominations, find_separator, list_nominations, numbered_groups
+from .listing import CODES, YES_OR_NO, Listing, counted, names_in, person_names
+from .person_rows import (
+    GRID_COLUMN,
+    MAX_UNNAMED_COLUMNS,
+    find_nominations,
+    find_separator,
+    is_series,
+    list_grid,
+    list_matrix,
+    list_nominations,
+    numbered_groups,
+)
 from .settings import NetworkSettings
 
 END_COLUMNS = (
@@ -37,23 +45,34 @@ END_COLUMNS = (
     ("ego_id", "alter_id"),
     ("nominator", "nominee"),
     ("rater", "ratee"),
+    (".srcid", ".tgtid"),
 )
 # These may be people's names too, so they count only in a row that is a header for other reasons.
 SHORT_END_COLUMNS = (("i", "j"), ("u", "v"), ("v1", "v2"), ("var1", "var2"))
 # What the tools that name their people so call a weight.
 WEIGHTS = {"i": "w", "u": "w", "v1": "v3", "var1": "freq", "vertex 1": "edge weight"}
 UNNAMED = ("source", "target", "weight")
+# Within such a column, people's numbers may start anew.
+GROUP_COLUMN = re.compile(
+    r"(\.|networkcanvas)?(ego|respondent|participant|case|village|school|class(room)?)"
+    r"([ _.]?(uu)?id)?"
+)
 _REMEDY = (
     'Name the columns of people in network.ends, as in "who,whom" or "name,friend*", or say what '
     "the table is in network.layout."
 )
+TIME_COLUMNS = ("t", "ts", "time", "timestamp", "time_stamp", "datetime", "date", "day", "unixtime")
+_DATE = r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}([ T].*)?|\d\d?:\d\d(:\d\d)?"
+# Unix time from 2001 to 2033, in seconds or milliseconds, and the years just before.
+_UNIX_TIME = r"(1\d{9}|[89]\d{8})(\d{3})?(\.\d*)?"
+FIRST_ROWS = 2000
 
 
 def list_table(path: Path, settings: NetworkSettings) -> Listing:
     names = [name for ends in END_COLUMNS for name in ends]
     expected = [*names, "tie", settings.weight or "weight", *filter(None, [settings.tied])]
     expected += [name for name in settings.ends if "*" not in name]
-    evidence = None if settings.layout == "nominations" else _short_header
+    evidence = None if settings.layout == "nominations" else _header_signs
     table = read_table(
         path, expected, headerless=UNNAMED, sheet=settings.relation, evidence=evidence
     )
@@ -64,8 +83,11 @@ def list_table(path: Path, settings: NetworkSettings) -> Listing:
     return listing
 
 
-def _short_header(row: list[str]) -> int:
-    """`t i j` and `i j w` are headers, even behind `#`: a tie's row has only two names."""
+def _header_signs(row: list[str]) -> int:
+    """A grid repeats its question. `t i j` and `i j w` are headers too, even behind `#`."""
+    grid = [found[1] for cell in row if (found := GRID_COLUMN.fullmatch(cell)) and found[2]]
+    if len(set(grid)) < len(grid) or is_qualtrics(row):
+        return 2
     names = {cell.strip().lower() for cell in row}
     measured = not names.isdisjoint(["w", "weight", *TIME_COLUMNS]) and len(row) == 3
     return 2 * (measured and any(map(names.issuperset, SHORT_END_COLUMNS)))
@@ -75,6 +97,15 @@ def _list_any_layout(
     table: pd.DataFrame, expected: list[str], settings: NetworkSettings
 ) -> Listing:
     headed = table.attrs["has_header"]
+    if settings.layout == "counted_pairs":
+        return _list_counted(table, settings)
+    if not (headed or settings.layout) and _counted_people(table):
+        raise row_error(
+            table,
+            table.index[0],
+            "these numbers may count the people and the ties, or be a tie. Set network.layout to "
+            '"counted_pairs" if they are counts, or else to "pairs".',
+        )
     columns = [name for name in table.columns if name != "column 1"]
     may_be_matrix = not (headed and _known_ends(table)) or is_series(columns)
     open_question = settings.layout in (None, "two_mode") and may_be_matrix and not settings.ends
@@ -96,6 +127,27 @@ def _list_any_layout(
             'of people in network.ends. For two people, set network.layout = "pairs".',
         )
     return _list_headed(named, settings)
+
+
+def _counted_people(table: pd.DataFrame) -> int:
+    """The first number of the first row, if that row fits the numbers of people and ties below."""
+    *people, ties = [*filter(None, table.iloc[0])] if len(table) > 2 else [""]
+    if len(set(people)) != 1 or not people[0].isdecimal() or ties != str(len(table) - 1):
+        return 0
+    names = pd.Series(table.iloc[1:, :2].stack().unique())
+    most = np.nanmax([len(names), *pd.to_numeric(names, errors="coerce")])
+    return int(people[0]) * (most <= int(people[0]))
+
+
+def _list_counted(table: pd.DataFrame, settings: NetworkSettings) -> Listing:
+    if not (people := _counted_people(table)):
+        problem = "these are not the numbers of people and ties below. Correct or delete the row."
+        raise row_error(table, table.index[0] if len(table) else 1, problem)
+    ties = table.iloc[1:]
+    listing = _list_unnamed(ties.loc[:, ties.ne("").any()], settings)
+    names = pd.Index(["0", *counted(people, listing.origin)], dtype=str)
+    names = names[:-1] if "0" in (named := listing.everyone()) else names[1:]
+    return replace(listing, nodes=pd.DataFrame(index=names)) if named.isin(names).all() else listing
 
 
 def _may_have_a_header(table: pd.DataFrame, settings: NetworkSettings) -> bool:
@@ -149,23 +201,24 @@ def _given_ends(table: pd.DataFrame, settings: NetworkSettings) -> list[str]:
 
 
 def _list_headed(table: pd.DataFrame, settings: NetworkSettings) -> Listing:
-    table, _, left_out = participants(table)
+    table, questions, left_out = participants(table)
     labels = table.attrs["about"].value_labels
     answers = [n for n in labels if {word.lower() for word in labels[n].values()} <= {*YES_OR_NO}]
     table = with_value_labels(table, answers)
-    ends = _given_ends(table, settings) if settings.ends else _found_ends(table)
-    if ends is None:
-        raise InputError(
-            f"{table.attrs['path']} needs the columns source and target, with one tie a row, but "
-            f"has: {', '.join(table.columns[:8])}. {_REMEDY}"
-        )
-    time = next((name for name in TIME_COLUMNS if name in table and name not in ends), None)
-    listing = _list_ties(with_value_labels(table, ends), ends, time, settings)
-    if (weight := WEIGHTS.get(ends[0])) in listing.details and "weight" not in listing.details:
-        listing = replace(listing, weight=weight)
-    return listing.noting(
-        "Rows of Qualtrics' previews, tests or spam left out", sum(left_out.values())
-    )
+    given = _given_ends(table, settings) if settings.ends else None
+    listing = list_grid(table[given] if given else table, questions, settings)
+    if listing is None:
+        ungrouped = table.drop(columns=(settings.within or "").lower(), errors="ignore")
+        if not (ends := given or _found_ends(ungrouped) or _found_ends(table)):
+            raise InputError(
+                f"{table.attrs['path']} needs the columns source and target, with one tie a row, "
+                f"but has: {', '.join(table.columns[:8])}. {_REMEDY}"
+            )
+        time = next((name for name in TIME_COLUMNS if name in table and name not in ends), None)
+        listing = _list_ties(with_value_labels(table, ends), ends, time, settings)
+        if (weight := WEIGHTS.get(ends[0])) in listing.details and "weight" not in listing.details:
+            listing = replace(listing, weight=weight)
+    return listing.noting("Rows of the export left out as no responses", sum(left_out.values()))
 
 
 def _list_unnamed(table: pd.DataFrame, settings: NetworkSettings) -> Listing:
@@ -203,7 +256,7 @@ def _list_ties(
     source, target = (person_names(table[end]) for end in ends[:2])
     several = len(ends) > 2 or settings.layout == "nominations"
     if several or find_separator(source, target, settings, path):
-        return list_nominations(table, ends, settings)
+        return _with_real_people(list_nominations(table, ends, settings), table, ends, settings)
     for end in ends:
         if len(blank := table.index[table[end] == ""]):
             raise row_error(
@@ -217,15 +270,131 @@ def _list_ties(
     if time and not (settings.layout or settings.weight or "tie" in details):
         unweighted = "weight" not in details or details["weight"].nunique() == 1
         contacts = unweighted and is_log(table, ends, time)
-    return Listing(
+    listing = Listing(
         path,
         "a contact list, one meeting a row" if contacts else "a list of pairs, one a row",
         source,
         target,
         details,
-        locate=lambda row: f"{path}, row {row}",
         used=tuple(ends),
         contacts=contacts,
         two_mode=settings.layout == "two_mode",
         any_pairs=True,
+    )
+    return _with_real_people(listing, table, ends, settings)
+
+
+def _with_real_people(
+    listing: Listing, table: pd.DataFrame, ends: list[str], settings: NetworkSettings
+) -> Listing:
+    """A code is nobody, and one number may be several people."""
+    if settings.nobody:
+        coded = listing.source.isin(settings.nobody) | listing.target.isin(settings.nobody)
+        listing = listing.keeping(~coded.to_numpy()).noting("Rows that name nobody", coded.sum())
+        listing = replace(listing, nodes=listing.nodes.drop([*settings.nobody], errors="ignore"))
+    elif codes := _codes_among_people(listing):
+        raise InputError(
+            f"In {listing.origin}, {', '.join(codes)} may be codes that name nobody. If so, set "
+            f'network.nobody = "{",".join(codes)}". If they are people, set it to "none".'
+        )
+    if settings.within is None and (group := _restarting_within(table, ends, settings)):
+        raise InputError(
+            f"In {listing.origin}, people may be numbered anew for each {group!r}. If so, set "
+            f'network.within = "{group}". If a name always means one person, set it to "none".'
+        )
+    if (within := (settings.within or "none").lower()) == "none":
+        return listing
+    if within not in table:
+        raise unknown_name("column", within, table.columns[:60], "Correct network.within.")
+    group = names_in(table, within) + ":"
+    target = group.loc[listing.target.index] + listing.target
+    if within == ends[0]:
+        return replace(listing, target=target)
+    return replace(
+        listing,
+        source=group.loc[listing.source.index] + listing.source,
+        target=target,
+        details=listing.details.drop(columns=within),
+        nodes=pd.DataFrame(index=pd.Index((group + person_names(table[ends[0]])).unique())),
+        used=(*listing.used, within),
+    )
+
+
+def _codes_among_people(listing: Listing) -> list[str]:
+    """Such as 999, if it names nobody in turn and lies apart from everybody's number."""
+    named = pd.Index(listing.target[listing.target.isin(CODES)].unique())
+    if listing.two_mode or not len(named):
+        return []
+    codes = named[~named.isin(listing.source) & ~named.isin(listing.nodes.index)]
+    others = pd.to_numeric(listing.everyone().difference(codes), errors="coerce").to_numpy()
+    return sorted(code for code in codes if not (np.abs(others - int(code)) <= 10).any())
+
+
+def _restarting_within(table: pd.DataFrame, ends: list[str], settings: NetworkSettings) -> str:
+    for name in filter(GROUP_COLUMN.fullmatch, table.columns):
+        if name not in ends:  # the same people turn up under several egos
+            restarts = table.groupby(ends[0])[name].nunique().gt(1).mean() > 0.1
+        elif name != ends[0] or table[name].is_unique:
+            restarts = False
+        elif len(ends) == 3:  # each row may be a tie between two of the ego's alters
+            restarts = not settings.ends
+        else:  # each ego's alters are 1, 2, 3, ..., though the file is no roster
+            places, sizes = table.groupby(name).cumcount() + 1, table[name].value_counts()
+            is_roster = sizes.nunique() == 1 and table[name].isin(table[ends[1]]).all()
+            restarts = places.astype(str).eq(table[ends[1]]).all() and not is_roster
+        if restarts:
+            return name
+    return ""
+
+
+def time_place(table: pd.DataFrame, settings: NetworkSettings) -> int | None:
+    """Which column of a table without a header holds times, if one does."""
+    if table.shape[1] < 3 or settings.layout not in (None, "contacts"):
+        return None
+    head, told = table.head(FIRST_ROWS), settings.layout == "contacts"
+    for place in (0, 2, 3)[: table.shape[1] - 1]:
+        # A long number in the first column may be somebody's id.
+        pattern = f"{_DATE}|{_UNIX_TIME}" if place else _DATE
+        if head.iloc[:, place].str.fullmatch(pattern).all():
+            if place and _people_come_second(head):
+                break
+            return None if place == 2 and settings.weight == "weight" else place
+    if _people_come_second(head) and _people_come_second(table):
+        if told or head.iloc[:, 0].str.fullmatch(_UNIX_TIME).all():
+            return 0
+        raise _doubt(table, "first")
+    if table.shape[1] > 3:
+        return 3 if head.iloc[:, 3].str.fullmatch(NUMBER).all() else None
+    if told:
+        return 2
+    third = pd.to_numeric(head.iloc[:, 2], errors="coerce")
+    rising = third.is_monotonic_increasing and third.nunique() > max(3, len(head) / 20)
+    if rising and not settings.weight and is_log(head, list(head.columns[:2]), head.columns[2]):
+        raise _doubt(table, "third")
+    return None
+
+
+def is_log(table: pd.DataFrame, ends: list[str], time: str) -> bool:
+    """Whether some pair is listed at two times."""
+    repeats = table[table.duplicated(ends, keep=False)]
+    return repeats.duplicated(ends).sum() > repeats.duplicated([*ends, time]).sum()
+
+
+def _people_come_second(table: pd.DataFrame) -> bool:
+    """Whether the second and third columns hold the same names, and the first does not."""
+    first, second, third = (table.iloc[:, place] for place in range(3))
+    if (second == third).any() or first.nunique() < 2:
+        return False
+
+    def alike(one: pd.Series, other: pd.Series) -> float:
+        names, others = pd.Index(one.unique()), pd.Index(other.unique())
+        return len(names.intersection(others)) / len(names.union(others, sort=False))
+
+    return alike(second, third) > max(0.15, 2 * alike(first, second))
+
+
+def _doubt(table: pd.DataFrame, which: str) -> InputError:
+    return InputError(
+        f"{table.attrs['path']} has no header, and its {which} column may be a time. Set "
+        'network.layout to "contacts" if it is, or to "pairs" for source, target and weight.'
     )

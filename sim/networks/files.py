@@ -5,16 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...scenarios.errors import InputError
-from ...scenarios.table_files import check_size, text_blocks, unpacked_size, whole_text
+from ...scenarios.table_files import TYPED_FILES, check_size, text_blocks, unpacked_size, whole_text
 from ...scenarios.tables import SPREADSHEETS, reading
-from ...scenarios.typed_files import TYPED_FILES
-from .assembly import Reading, assemble
+from .assembly import Reading, assemble, only_ties, refuse_codes
 from .edge_tables import list_table
-from .listing import Listing
-from .node_table import with_node_table
-from .presence import only_ties
+from .listing import Listing, one_mode, with_node_table
 from .settings import TABLE_KEYS, NetworkSettings
-from .two_mode import one_mode
 
 # NetworkX needs about twenty times a graph file's size in memory.
 MAX_GRAPH_BYTES = 200_000_000
@@ -30,9 +26,9 @@ OPENINGS = {
 
 
 def read_network(path: Path, settings: NetworkSettings) -> Reading:
-    listing = _list_file(path.expanduser(), settings)
-    listing = one_mode(only_ties(listing, settings), settings)
-    return assemble(with_node_table(listing, settings), settings)
+    listing = only_ties(_list_file(path.expanduser(), settings), settings)
+    refuse_codes(listing, settings)
+    return assemble(with_node_table(one_mode(listing, settings), settings), settings)
 
 
 def graph_format(path: Path) -> tuple[str | None, str]:
@@ -73,22 +69,22 @@ def _list_file(path: Path, settings: NetworkSettings) -> Listing:
 
 
 def _list_graph_file(path: Path, kind: str, settings: NetworkSettings) -> Listing:
-    from . import pajek, text_graphs, ucinet, xml_graphs
+    from . import graphs, numbered_formats
 
     readers = {
-        ".net": pajek.list_pajek,
-        ".dl": ucinet.list_dl,
-        ".json": text_graphs.list_node_link,
-        ".gml": text_graphs.list_gml,
-        ".mtx": text_graphs.list_matrix_market,
-        ".edgelist": text_graphs.list_edges_with_data,
+        ".net": numbered_formats.list_pajek,
+        ".dl": numbered_formats.list_dl,
+        ".json": graphs.list_node_link,
+        ".gml": graphs.list_gml,
+        ".mtx": numbered_formats.list_matrix_market,
+        ".edgelist": graphs.list_edges_with_data,
     }
     check_size(path, unpacked_size(path), MAX_GRAPH_BYTES)
     text = whole_text(path) if kind in readers else ""
     try:
         if kind in readers:
             return readers[kind](text, str(path), settings)
-        return xml_graphs.list_xml(path)
+        return graphs.list_xml(path)
     except InputError:
         raise
     # NetworkX passes on whatever its parsing of a malformed file runs into.

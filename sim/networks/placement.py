@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..network import Network
+from .statistics import distances, in_largest_component, shared_contacts
 
 
 class Placement(StrEnum):
@@ -38,8 +39,6 @@ def ranking(network: Network, placement: Placement, seed: int) -> NDArray[np.int
         case Placement.BRIDGES:
             score = brokerage(network)
         case Placement.CLUSTER:
-            from .paths import distances, in_largest_component
-
             centre = lots[in_largest_component(network)[lots].argmax()]
             score = -distances(network, centre)
     return lots[np.argsort(-score[lots], kind="stable")]
@@ -47,8 +46,6 @@ def ranking(network: Network, placement: Placement, seed: int) -> NDArray[np.int
 
 def brokerage(network: Network) -> NDArray[np.float64]:
     """The sum over a person's ties of 1 / (1 + shared contacts), to which a local bridge adds 1."""
-    from .overlap import shared_contacts
-
     source, target, _ = network.ties()
     worth = 1 / (1 + shared_contacts(network, source, target))
     total = sum(np.bincount(end, worth, network.people) for end in (source, target))

@@ -2,16 +2,17 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
-from ...scenarios.settings import Names, Probability, Settings
+from ...scenarios.settings import Names, Probability, Settings, split_names
 
 MAX_PEOPLE = 5_000_000
 MAX_TIES = 50_000_000
 
 Kind = Literal["layered", "small_world", "scale_free", "communities", "random"]
+Layout = Literal["pairs", "counted_pairs", "contacts", "nominations", "matrix", "two_mode"]
 
 COMMON_KEYS = ("kind", "people", "strong_degree", "weak_degree", "groups", "homophily")
 FAMILY_KEYS: dict[Kind, tuple[str, ...]] = {
@@ -23,10 +24,19 @@ FAMILY_KEYS: dict[Kind, tuple[str, ...]] = {
 }
 GENERATOR_KEYS = (*COMMON_KEYS, "clustering", "bridges", "community_size", "exponent")
 STRENGTH_KEYS = ("weight", "strong_from", "strong_share")
-TABLE_KEYS = ("ends", "separator")
+TABLE_KEYS = ("ends", "separator", "within", "nobody")
 FILE_KEYS = ("file", "layout", "relation", *TABLE_KEYS)
 # These serve a NetworkX graph too.
-READING_KEYS = (*STRENGTH_KEYS, "nodes", "node_id", "tied", "tie_from")
+READING_KEYS = (*STRENGTH_KEYS, "nodes", "node_id", "tied", "tie_from", "tie_values")
+
+
+def _as_text(given: object) -> object:
+    cells = split_names(given)
+    return [*map(str, cells)] if isinstance(cells, list | tuple) else [str(cells)]
+
+
+Cells = Annotated[tuple[str, ...], BeforeValidator(_as_text)]
+"""What cells of a table say, given as words or as numbers."""
 
 
 class NetworkSettings(Settings):
@@ -56,18 +66,25 @@ class NetworkSettings(Settings):
 
     file: Path | None = None
     """A table of ties, a matrix or a graph file to use instead of a generated network."""
-    layout: Literal["pairs", "contacts", "nominations", "matrix", "two_mode"] | None = None
-    """What `file` is, where that is in doubt: pairs, contacts, nominations, matrix or two_mode."""
+    layout: Layout | None = None
+    """What `file` is, where that is in doubt: pairs, counted_pairs, contacts, nominations, matrix
+    or two_mode."""
     ends: Names = ()
     """The columns that name people: one, then those tied to them, as in `name,friend*`."""
     separator: str | None = None
     """What stands between several names in one cell; "" if each cell is one name."""
+    within: str | None = None
+    """The column within which people's numbers start anew, such as the ego, or "none"."""
+    nobody: Cells = ()
+    """The codes that name nobody in a column of people, such as 99, or "none"."""
     relation: str | None = Field(default=None, coerce_numbers_to_str=True)
     """The sheet of a workbook, or the relation of a Pajek or UCINET file, to read."""
     tied: str | None = None
     """The column that says whether a row is a tie, or "all" if every row is one."""
     tie_from: float | None = None
     """The least value of `tied`, or else of the weight, that is a tie; by default any above 0."""
+    tie_values: Cells = ()
+    """The values of `tied`, or else of the weight, that are ties, from weakest to strongest."""
     nodes: Path | None = None
     """A table of the people in `file`: an id, then gender, group, mind or any other attribute."""
     node_id: str | None = None
@@ -105,8 +122,13 @@ class NetworkSettings(Settings):
             )
         if self.node_id and not self.nodes:
             raise ValueError("network.node_id is a column of network.nodes. Set that too.")
-        if self.tie_from is not None and (self.tied or "").lower() == "all":
-            raise ValueError('network.tie_from drops rows, and network.tied is "all". Remove one.')
+        rules = self.changed(["tie_from", "tie_values"])
+        rules += ['tied = "all"'] * ((self.tied or "").lower() == "all")
+        if rules[1:]:
+            raise ValueError(
+                f"network.{rules[0]} and network.{rules[1]} both say which rows are ties. "
+                "Remove one of them."
+            )
         return self
 
     @model_validator(mode="after")

@@ -38,7 +38,7 @@ def test_a_network_shows_its_columns_counts_and_merges(tmp_path):
         ("from,to,tie\na,b,weak\n", "No tie is strong"),
         ("from,to,tie\na,b,strong\n", "Every tie is strong"),
         ("*Vertices 10\n*Edges\n1 2\n", "80% of the people have no tie"),
-        ("".join(f"{n} {99 - k}\n" for n in range(9) for k in range(3)), "two_mode"),
+        ("".join(f"{n} {59 - k}\n" for n in range(9) for k in range(3)), "two_mode"),
     ],
 )
 def test_what_looks_wrong_is_a_warning(tmp_path, text, warning):
@@ -74,7 +74,8 @@ def test_a_study_shows_each_of_its_files(tmp_path):
 
 
 def test_the_command_prints_the_facts(capsys):
-    assert status("inspect", SAMPLES / "r_edges.csv", "--nodes", SAMPLES / "r_nodes.csv") == 0
+    nodes = "--nodes", SAMPLES / "r_nodes.csv", "--set=network.node_id=staff_no"
+    assert status("inspect", SAMPLES / "r_edges.csv", *nodes) == 0
     printed = capsys.readouterr().out
     assert "  people: 4\n" in printed
     assert "staff_no (in r_nodes.csv)" in printed

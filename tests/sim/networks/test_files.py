@@ -83,10 +83,11 @@ def test_names_that_look_alike_are_one_person_or_get_a_note(read):
 def test_a_pair_takes_its_strongest_row_and_the_notes_count_the_rest(read):
     network = read("source,target,weight\na,b,1\nb,a,5\na,b,2\nb,c,3\nd,d,9\n", strong_from=4)
     assert ties(network) == {("a", "b"): "strong", ("b", "c"): "weak"}
-    assert network.notes[0] == "3 people and 2 ties, 1 of them strong."
+    assert network.notes[0] == "4 people and 2 ties, 1 of them strong."
     assert network.notes[2:] == (
         "Repeated or reversed pairs merged, keeping the strongest: 2.",
         "Ties from a person to themself dropped: 1.",
+        "People without ties, such as 'd': 1.",
     )
     assert ties(read("source,target,tie\na,b,strong\nb,a,weak\n")) == {("a", "b"): "strong"}
 

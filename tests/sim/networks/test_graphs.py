@@ -5,10 +5,9 @@ import pytest
 
 from normcascade.scenarios.errors import InputError
 from normcascade.sim.networks.build import build_network
-from normcascade.sim.networks.export import cascade_graph, write_graph
-from normcascade.sim.networks.graphs import from_networkx, to_networkx
-from normcascade.sim.networks.overlap import overlap
+from normcascade.sim.networks.graphs import cascade_graph, from_networkx, to_networkx, write_graph
 from normcascade.sim.networks.settings import NetworkSettings
+from normcascade.sim.networks.statistics import overlap
 
 READERS = {"graphml": nx.read_graphml, "gexf": nx.read_gexf}
 
@@ -74,8 +73,8 @@ def test_a_directed_multigraph_reduces_by_its_weights():
         (nx.empty_graph(3), {}, "no ties"),
         (nx.Graph([(1, "1")]), {}, "same name"),
         (nx.path_graph(3), {"people": 50}, "no effect"),
-        (nx.Graph([(0, 1, {"tie": "weak"}), (1, 2)]), {}, "edge 1 to 2"),
-        (nx.Graph([(0, 1, {"hours": 1}), (1, 2)]), {"weight": "hours"}, "edge 1 to 2"),
+        (nx.Graph([(0, 1, {"tie": "weak"}), (1, 2)]), {}, "edge '1' to '2'"),
+        (nx.Graph([(0, 1, {"hours": 1}), (1, 2)]), {"weight": "hours"}, "edge '1' to '2'"),
     ],
 )
 def test_bad_graphs_are_refused(graph, keys, message):

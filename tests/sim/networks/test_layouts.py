@@ -48,8 +48,8 @@ OLA = "Ola-Pim Pim-Rui"
 SAMPLES = {
     "all_pairs_zero_one.csv": f"{OLA} Rui-Suvi",
     "matrix_id_columns.csv": "id1-id2 id1-id3 id2-id3 id3-id4 id4-id5",
-    "time_first.txt": "11-12 11-13 12-13 13-14",
-    "r_edges.csv r_nodes.csv": "2-3 3-5 5-8",
+    "one_space.txt": "1-2 1-3 2-3 3-4 4-5",
+    "only_a_loop.csv": "a-b b-c d",
     "r_write_table.txt": "a-b a-d b-c c-d",
     "hash_edges.csv hash_nodes.csv": "0-1 1-2 2-3 4",
     "hash_edges.csv hash_nodes_named.csv": "0-1 1-2 2-3",
@@ -71,9 +71,34 @@ SAMPLES = {
 }
 
 
-def sample(names):
+# The key without which the file is refused, and the reading that it gives.
+DOUBTFUL_SAMPLES = {
+    "time_first.txt": ({"layout": "contacts"}, "11-12 11-13 12-13 13-14"),
+    "r_edges.csv r_nodes.csv": ({"node_id": "staff_no"}, "2-3 3-5 5-8"),
+    "siena_wave.dat": ({"tie_values": 1}, "1-2 2-3 3-5 4 6"),
+    "survey_codes.csv": (
+        {"nobody": "77777777,88888888,99999999"},
+        "90010001-90010002 90010002-90010003 90010003-90010004",
+    ),
+    "ego_alter_ties.csv": ({"within": "egoid"}, "1:1-1:2 1:2-1:3 2:1-2:2 2:1-2:3 3:1-3:2 3:2-3:3"),
+    "count_line.txt": ({"layout": "counted_pairs"}, "1-2 1-3 2-3 3-4 5"),
+    "forms_grid.csv": ({"tie_values": "Acquaintance,Close"}, "Ola-Pim Ola-Rui"),
+}
+
+
+def sample(names, **keys):
     file, *nodes = (FIXTURES / name for name in names.split())
-    return load(file, nodes=nodes[0] if nodes else None)
+    return load(file, nodes=nodes[0] if nodes else None, **keys)
+
+
+@pytest.mark.parametrize("names", DOUBTFUL_SAMPLES)
+def test_a_doubtful_sample_is_refused_with_the_key_that_reads_it(names):
+    keys, expected = DOUBTFUL_SAMPLES[names]
+    ((key, value),) = keys.items()
+    with pytest.raises(InputError, match=f"network.{key}") as refusal:
+        sample(names)
+    assert f'"{value}"' in str(refusal.value) or names == "forms_grid.csv"
+    assert pairs(sample(names, **keys)) == expected
 
 
 @pytest.mark.parametrize("names", SAMPLES)
@@ -82,11 +107,11 @@ def test_each_sample_has_its_people_and_ties(names):
 
 
 def test_the_samples_weights_notes_and_attributes():
-    assert drawn(sample("time_first.txt")) == "11=12 11-13 12-13 13-14"
+    assert drawn(sample("time_first.txt", layout="contacts")) == "11=12 11-13 12-13 13-14"
     assert drawn(sample("r_write_table.txt")) == "a=b a-d b-c c-d"
     assert drawn(sample("ijw.csv")) == "1=2 2-3 3-4"
     assert any("negative 'rating'" in n and n.endswith(": 1.") for n in sample("signed.csv").notes)
-    assert sample("r_edges.csv r_nodes.csv").attributes.to_dict("list") == {
+    assert sample("r_edges.csv r_nodes.csv", node_id="staff_no").attributes.to_dict("list") == {
         "gender": ["female", "male"] * 2
     }
     assert sample("hash_edges.csv hash_nodes_named.csv").attributes.to_dict("list") == {
@@ -147,7 +172,25 @@ LAYOUTS = {
     "matrix capitals": (",Ann Lee,Bo\nAnn Lee,0,1\nBo,1,0\n", "Ann Lee-Bo"),
     "contacts": ("t,i,j\n20,a,b\n40,b,a\n40,b,c\n60,a,b\n", "a=b b-c"),
     "contacts dated": ("date,from,to\n1/2/24,a,b\n2/2/24,a,b\n2/2/24,b,c\n", "a=b b-c"),
-    "contacts classes": ("20 1 2 A A\n40 1 2 A A\n40 2 3 A B\n", "1=2 2-3"),
+    "contacts stamped": ("1082040961 1 2\n1082040981 1 2\n1082040981 2 3\n", "1=2 2-3"),
+    "grid of numbers": (
+        "Time;Who;Know [a];Know [b];Know [c];Know [d]\n1;A;;5;0;\n2;b;4;;1;0\n",
+        WEIGHTED,
+    ),
+    "grid of words": (
+        "who\tTie to [a]\tTie to [b]\tTie to [c]\nb\tStrong\t\tWeak\nd\t\t\t\n",
+        WEIGHTED,
+    ),
+    "grid from Qualtrics": (
+        "ResponseId,Q1,Q2_1,Q2_2,Q2_3\nResponse ID,Name,Friend? - a,Friend? - b,Friend? - c\n"
+        "R1,b,Yes,,Yes\nR2,d,No,No,No\n",
+        PLAIN,
+    ),
+    "a typed first row": ("1 2 5\n2\t3\t1\n", "1=2 2-3"),
+    "markdown": ("```\n| from | to |\n|---|:---|\n| a | b |\n```\n", "a-b"),
+    "a real person 99": ("from,to\n97,99\n90,97\n", "90-97 97-99"),
+    "a long scale": ("from,to,weight\na,b,9\nb,a,9\nb,c,1\nc,b,4\n", "a=b b-c"),
+    "egos with one name a person": ("egoid,from,to\n1,a,b\n2,b,c\n", "a-b b-c"),
     "contacts behind #": ("# t i j\n20 1 2\n40 1 2\n40 2 3\n", "1=2 2-3"),
     "times behind #": ("# time i j\n5 1 2\n6 2 3\n", "1-2 2-3"),
     "contacts snap": ("1 2 1082040961\n1 2 1082155839\n2 3 1082414391\n", "1=2 2-3"),
@@ -228,6 +271,29 @@ DOUBTS = [
     ("0 2 1\n3 0 0\n0 0 0\n", {"layout": "matrix"}, "1=2 1-3"),
     ("60 1 2\n20 2 3\n40 1 2\n", {"layout": "contacts"}, "1=2 2-3"),
     ("1 2 0\n2 3 15\n1 2 40\n2 1 90\n", {"layout": "contacts"}, "1=2 2-3"),
+    ("20 1 2 A A\n40 1 2 A A\n40 2 3 A B\n", {"layout": "contacts"}, "1=2 2-3"),
+    ("from,to,weight\na,b,5\nb,c,1\nc,d,99\n", {"tie_values": [1, 5]}, WEIGHTED),
+    ("from,to,weight\na,b,99\nb,c,1\n", {"tie_values": "1,99"}, "a=b b-c"),
+    (",a,b,c,d\na,0,2,0,8\nb,2,0,1,0\nc,0,1,0,0\nd,9,9,9,0\n", {"tie_values": "1,2"}, WEIGHTED),
+    ("dl n=3\ndata:\n0 1 0\n1 0 0\n9 9 0\n", {"tie_values": 1}, "1-2 3"),
+    (roster("q", 1, 0).replace("a,d,0", "a,d,99"), {"tie_values": 1, "tied": "q"}, PLAIN),
+    (roster("kennt", "ja", "nein"), {"tie_values": "Ja", "tied": "kennt"}, PLAIN),
+    ("ego,alter\n1,2\n2,3\n4,999\n", {"nobody": 999}, "1-2 2-3 4"),
+    ("ego,alter\n1,2\n2,999\n", {"nobody": "none"}, "1-2 2-999"),
+    ("id,pals\n1,2;98\n2,1;3\n3,99\n", {"nobody": "98,99"}, "1-2 2-3"),
+    (".egoID,.srcID,.tgtID\nx,1,2\ny,1,2\n", {"within": ".egoID"}, "x:1-x:2 y:1-y:2"),
+    ("ego,alter1,alter2\n1,1,2\n1,2,3\n2,1,2\n", {"within": "ego"}, "1:1-1:2 1:2-1:3 2:1-2:2"),
+    ("ego,alter\n1,1\n1,2\n2,1\n", {"within": "ego"}, "1-1:1 1-1:2 2-2:1"),
+    (
+        "class,id,f1,f2\nA,1,2,\nA,2,1,\nB,1,2,\nB,2,,\nB,3,,\n",
+        {"within": "class"},
+        "A:1-A:2 B:1-B:2 B:3",
+    ),
+    ("respondent,from,to\nx,a,b\ny,a,b\n", {"within": "none"}, "a-b"),
+    ("4 2\n1 2 5\n2 3 1\n", {"layout": "counted_pairs"}, NUMBERED),
+    ("4 4 2\n0 1\n1 2\n", {"layout": "counted_pairs"}, "0-1 1-2 3"),
+    ("3 2\n1 2\n1 3\n", {"layout": "pairs"}, "1-2 1-3 2-3"),
+    ("me,Pal [a],Pal [b],Foe [a],Foe [b]\na,,x,,\nb,,,x,\n", {"ends": "me,pal*"}, "a-b"),
     ("7 1 2 A B\n7 2 3 B B\n", {"ends": "column 2,column 3"}, "1-2 2-3"),
     ("ego,alter\na,x;y\n", {"separator": ";"}, "a-x a-y"),
     ("ego,alter\na,x;y\n", {"separator": ""}, "a-x;y"),
@@ -258,7 +324,7 @@ def test_a_doubt_is_refused_with_the_key_that_settles_it(read, text, keys, expec
     [
         ("*Vertices 2\n*Edges\n1 3\n", {}, "'3' is no number from 1 to 2"),
         ("*Vertices 9000000000\n*Edges\n1 2\n", {}, "the limits are"),
-        ("*Vertices 2\n*Edges\n1 2 1e999\n", {}, "no finite number"),
+        ("*Vertices 2\n*Edges\n1 2 1e999\n", {}, "is missing or not a number"),
         ("dl n=9000000000\ndata:\n0 1", {}, "the limits are"),
         ("dl n=4\ndata:\n0 1 1 0\n", {}, "fewer cells"),
         (f"dl n=3\ndata:\n{GRID}", {}, "more cells"),
@@ -302,6 +368,24 @@ def test_a_yes_or_no_column_of_a_sparse_list_only_gets_a_note(read):
     network = read("source,target,Id,kin\na,b,0,1\nb,c,1,0\n")
     assert drawn(network) == "a-b b-c"
     assert 'network.tied = "kin"' in network.notes[-1]
+
+
+def test_the_words_of_a_scale_are_its_weights():
+    assert drawn(sample("forms_grid.csv", tie_values="acquaintance,close")) == "Ola=Pim Ola-Rui"
+    assert drawn(sample("forms_grid.csv", tie_values="close")) == "Ola-Pim Rui"
+
+
+def test_a_node_table_has_no_fence_and_numbers_people_as_the_ties_do(read):
+    assert drawn(read("from,to\na,b\n", nodes="```csv\nid,group\na,x\nb,y\n```\n")) == "a-b"
+    nodes = "ego,id,group\nx,1,p\nx,2,q\ny,1,r\ny,2,s\n"
+    network = read("ego,from,to\nx,1,2\ny,1,2\n", nodes=nodes, within="ego")
+    assert network.attributes["group"].tolist() == [*"pqrs"]
+
+
+@pytest.mark.parametrize("above", ["\n", "# note\n", "A long preface, in words\n"])
+def test_a_header_past_row_200_is_named_as_the_cause(read, above):
+    with pytest.raises(InputError, match="past row 200"):
+        read(above * 230 + "source,target\na,b\n")
 
 
 def test_each_nomination_takes_its_own_rating(read):
