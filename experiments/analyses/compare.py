@@ -164,7 +164,7 @@ def _breakdown_table(runs: PairedRuns) -> pd.DataFrame:
 
     def at_tie(tie: int, actions: Sequence[Action]) -> Measure:
         chosen = np.isin(ACTIONS, actions).astype(np.int32)
-        return sanctions._replace(count=lambda c: (c["actions"][:, :, tie] @ chosen).sum(axis=1))
+        return sanctions._replace(counted=lambda c: (c["actions"][:, :, tie] @ chosen).sum(axis=1))
 
     foundations = np.array([scenario.foundation for scenario in world.scenarios])
     groups: dict[tuple[str, str], NDArray[np.bool_]] = {

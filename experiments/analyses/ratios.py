@@ -55,7 +55,7 @@ Means = dict[str, Floats]
 class Measure(NamedTuple):
     """What is counted of each incident, what that cannot exceed, and over which incidents."""
 
-    count: Callable[[Counts], NDArray[Any]]
+    counted: Callable[[Counts], NDArray[Any]]
     ceiling: float = np.inf
     among: NDArray[np.bool_] | bool = True
 
@@ -202,7 +202,7 @@ class PairedRuns:
         """[resample, measure]: a run's means."""
         counts, size = run.counts(most), len(self.incidents.keys)
         among = np.column_stack([np.broadcast_to(m.among, size) for m in measures]).astype(float)
-        values = among * np.column_stack([measure.count(counts) for measure in measures])
+        values = among * np.column_stack([measure.counted(counts) for measure in measures])
         with one_thread():
             totals = self.bootstrap.totals_with_rater_error(
                 values, run.world.minds, counts["actions"]
@@ -265,7 +265,7 @@ class PairedRuns:
         the baseline had the outcome, and somebody with another mind reacted."""
         usual, found = self.replayed[self.baseline], []
         counts, scenarios = usual.counts(), self.incidents.scenarios
-        occurred = [(measure.count(counts) > 0) & measure.among for measure in measures.values()]
+        occurred = [(measure.counted(counts) > 0) & measure.among for measure in measures.values()]
         for run in self.replayed.values():
             others = [mind not in usual.world.minds for mind in run.world.minds]
             reacted = np.einsum("imta->im", run.outcomes.tallies.actions)[:, others].any(axis=1)
@@ -342,8 +342,15 @@ class PairedRuns:
             if world.must_ask:  # each gender's own incidents stand for all
                 both = np.column_stack([own * met / (met.mean() or 1) for met in (male, ~male)])
             else:
-                outcomes = run_incidents(world, swapped, workers=self.workers)
-                both = np.column_stack([own, Run(world, outcomes).counts()["sanctions"]])
+                chances = np.concatenate([(t.chances, t.heard) for t in world.tables if t])
+                differs = (chances[:, :, 0] != chances[:, :, 1]).any(axis=(0, 2, 3))
+                both, again = (
+                    np.column_stack([own, own]),
+                    np.flatnonzero(differs[swapped.scenarios]),
+                )
+                if again.size:
+                    outcomes = run_incidents(world, swapped.take(again), workers=self.workers)
+                    both[again, 1] = Run(world, outcomes).counts()["sanctions"]
                 both = np.where(male[:, None], both, both[:, ::-1])
             with one_thread():
                 men, women = self.bootstrap.totals(both.astype(float)).T

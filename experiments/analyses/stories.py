@@ -61,7 +61,7 @@ def story_tables(runs: PairedRuns, stories: Iterable[int], drawn: bool) -> dict[
     """All events of the minds that are asked, and those of the `stories` for the others. With
     `drawn`, also a typical incident under the baseline and under the mind that differs most."""
     first = runs.worlds[runs.baseline]
-    pair, typical = _typical(runs) if drawn else ([], None)
+    pair, typical = _typical(runs) if drawn else ([], -1)
     rows = sorted({n for n in (*stories, typical) if n in range(len(runs.incidents.keys))})
     asked, replayed = {}, {}
     for name, run in runs.replayed.items():
@@ -85,11 +85,11 @@ def story_tables(runs: PairedRuns, stories: Iterable[int], drawn: bool) -> dict[
     return tables
 
 
-def _typical(runs: PairedRuns) -> tuple[list[str], int | None]:
+def _typical(runs: PairedRuns) -> tuple[list[str], int]:
     """The baseline, the mind that differs most in reach, and the incident whose reach and sanctions
     under both are nearest their means. A mind that gives its own words comes first."""
     if len(complete := runs.complete()) < 2:
-        return [], None
+        return [], -1
     reach = {name: runs.replayed[name].counts()["reach"] + 1.0 for name in complete}
 
     def interest(name: str) -> tuple[bool, bool, float]:
@@ -139,8 +139,8 @@ def _effect(runs: PairedRuns, name: str) -> pd.DataFrame:
     control = PairedRuns(runs.study, {name: faithful}, runs.workers).means(sanctions)[name]
     means = runs.means(sanctions)
     # Both runs have the same answers to the original, and so the same error in them.
-    replayed = ({k: v for k, v in own.items() if k != "shrunk"} for own in (means[name], control))
-    ratios = {"retelling": runs.ratio(*replayed)}
+    retold, heard = ({k: own[k] for k in own if k != "shrunk"} for own in (means[name], control))
+    ratios = {"retelling": runs.ratio(retold, heard)}
     if name != runs.baseline:
         ratios = {"first_reactions": runs.ratio(control, means[runs.baseline])} | ratios
     rows = [(factor, *np.ravel(ratio)) for factor, ratio in ratios.items()]
