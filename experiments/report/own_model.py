@@ -29,24 +29,27 @@ def _gaps(result: Result, mind: str) -> list[Any]:
     return list(result.gaps[result.gaps["mind"] == mind].itertuples())
 
 
-def sentences(result: Result) -> list[str]:
-    """For the first screen."""
-    if len(result.manifest["facts"].get("own", ())) == 1:
-        return [say(result, mind) for mind in asked(result) for say in (_as_agent, _effort)]
-    acting = [mind for mind, own in asked(result).items() if own["as_agent"]]
-    return [f"{mind} acts otherwise than it answers, and is judged by its acts." for mind in acting]
+def sentences(result: Result) -> Iterator[str]:
+    """For the first screen, which has room for detail only if it is about one model."""
+    facts = result.manifest["facts"]
+    for mind, own in asked(result).items():
+        if len(facts["own"]) == 1:
+            yield _as_agent(result, mind)
+            file = facts["corrected"].get(mind)
+            yield _effort(result, mind) + f" Its correction is in {file}." * bool(file)
+        elif own["as_agent"]:
+            yield f"{mind} acts otherwise than it answers, and is judged by its acts."
 
 
 def steps(result: Result) -> Iterator[Step]:
     """Asking more helps where a verdict, or the worth of the correction, is still open."""
     study, corrections = result.manifest["study"], result.corrections
     unclear = result.audit.query("outcome == 'sanctions' and verdict == 'unclear'")["mind"]
-    open_ = {*unclear, *corrections.loc[~corrections["helps"].astype(bool), "mind"]}
-    partial = {mind for mind, own in asked(result).items() if own["scenarios"] < own["offered"]}
-    if (
-        open_ & partial
-        and not study["ask_all"]
-        and not any(own["cut_short"] for own in asked(result).values())
+    undecided = {*unclear, *corrections.loc[~corrections["helps"].astype(bool), "mind"]}
+    if any(
+        mind in undecided and own["scenarios"] < own["offered"] and not own["cut_short"]
+        for mind, own in asked(result).items()
+        if not study["ask_all"]
     ):
         yield Step("For narrower intervals", "audit", *study["model"], STUDY, "--ask-all")
 
@@ -124,9 +127,9 @@ def add_section(page: Page, result: Result) -> None:
     for mind in asked(result):
         rows = [
             (
-                f"{row.chance} as a {row.role}",
+                f"{row.chance} as a {row.role}" + " (clear gap)" * row.clear,
                 *(MISSING if isnan(own) else f"{own:.0%}" for own in (row.survey, row.agent)),
-                MISSING if isnan(row.gap) else _points(row) + "\nclear" * row.clear,
+                MISSING if isnan(row.gap) else _points(row),
             )
             for row in _gaps(result, mind)
         ]
@@ -140,4 +143,4 @@ def add_section(page: Page, result: Result) -> None:
 
 def _points(row: Any) -> str:
     gap, low, high = (round(100 * own) for own in (row.gap, row.gap_low, row.gap_high))
-    return f"{gap:+} ({low:+} to {high:+})"
+    return f"{gap:+} ({low:+} to {high:+})".replace("-", "−").replace("+0", "0")
