@@ -1,9 +1,9 @@
 """Minds that stand in for people, predicted from a model's answers, and their saved form."""
 
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Sequence, Set
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -29,14 +29,7 @@ from ..scenarios.vocabulary import (
 from .human import FLAT, HumanMind, action_chances, rate_levels, within_class_shares
 from .mind import Choice, Mind, Reaction, ReactionTable, Situation
 from .names import CORRECTED
-from .rate_model import (
-    PredictedRates,
-    TooFewRatedError,
-    answer_features,
-    fit_weight,
-    overall_rates,
-    predict_rates,
-)
+from .rate_model import PredictedRates, answer_features, fit_weight, overall_rates, predict_rates
 from .recorded import AnswerArrays, Floats, RecordedMind, require_same_text
 
 if TYPE_CHECKING:
@@ -79,7 +72,7 @@ class CorrectedMind(Mind):
     def _fit(self, framing: Framing) -> PredictedRates:
         try:
             return predict_rates(self._answers, self.ratings, framing)
-        except TooFewRatedError as error:
+        except InputError as error:
             model = self.name.removeprefix(CORRECTED)
             raise InputError(f"Cannot correct {model!r}. {error}") from None
 
@@ -117,16 +110,11 @@ class CorrectedMind(Mind):
 class AskingCorrection(CorrectedMind):
     """`corrected:llm:MODEL`, whose `decide` asks the model about any text that it has not met."""
 
-    def __init__(
-        self, mind: RecordedMind, ratings: Ratings, surveyor: Callable[[], "Surveyor"]
-    ) -> None:
+    def __init__(self, mind: RecordedMind, ratings: Ratings, surveyor: "Surveyor") -> None:
         super().__init__(mind, ratings)
-        self._new_surveyor, self._surveyor = surveyor, surveyor()  # one cap for all its calls
+        self._surveyor = surveyor  # one cap for all its calls
         self._features: dict[str, Floats] = {}
         """What the model said about further texts, by their hash."""
-
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_surveyor": None}  # a client cannot travel to another process
 
     def decide(self, situation: Situation) -> Choice | Reaction | None:
         return self.decide_all([situation])[0]
@@ -148,7 +136,6 @@ class AskingCorrection(CorrectedMind):
     def _ask(self, scenarios: Set[Scenario]) -> None:
         if not scenarios:
             return
-        self._surveyor = self._surveyor or self._new_surveyor()
         answers = AnswerArrays(self._surveyor.ask(sorted(scenarios, key=lambda s: s.id)).answers)
         for (_, text_hash), row in zip(answers.places, answer_features(answers), strict=True):
             if np.isfinite(row[: len(FRAMINGS) * len(TIES)]).any():

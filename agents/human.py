@@ -12,8 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import betainc, betaincinv
 
-from ..scenarios.normreact import human_ratings
-from ..scenarios.ratings import Ratings
+from ..scenarios.ratings import Ratings, human_ratings
 from ..scenarios.vocabulary import ACTIONS, FRAMINGS, GENDERS, IS_SANCTION, TIES, Framing, Scenario
 from .mind import Mind, ReactionTable
 

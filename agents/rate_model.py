@@ -26,10 +26,6 @@ INTERCEPT_PENALTY = 0.1
 _thread_pools = cache(ThreadpoolController)
 
 
-class TooFewRatedError(InputError):
-    """The model and the people have too few scenarios in common to fit on."""
-
-
 @dataclass(frozen=True, eq=False)
 class Regression:
     """A ridge logistic regression of raters' counts on a model's answers, for each tie."""
@@ -78,7 +74,7 @@ def predict_rates(answers: AnswerArrays, ratings: Ratings, framing: Framing) -> 
     answered = np.isfinite(answers.mean(answers.sanctions)[:, asked]).any(axis=1)
     rated = answered & counts[1].all(axis=1)
     if rated.sum() < LEAST_SCENARIOS:
-        raise TooFewRatedError(
+        raise InputError(
             f"A correction is fitted on scenarios that both the model and people answered under "
             f"{framing.value!r}: it needs {LEAST_SCENARIOS} and has {rated.sum()}. Survey the "
             f"model on more of the scenarios rated by {ratings.source}."

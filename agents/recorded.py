@@ -6,16 +6,18 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..scenarios.answers import text_hashes
+from ..scenarios.answers import recorded_answers, scenario_keys, text_hashes
 from ..scenarios.cells import from_cell
 from ..scenarios.errors import InputError
-from ..scenarios.normreact import ACTION_COLUMNS, recorded_answers, side_run_answers
+from ..scenarios.questions import OPEN, PAPER
 from ..scenarios.vocabulary import (
+    ACTION_COLUMNS,
     ACTIONS,
+    EMOTION_COLUMNS,
     EMOTIONS,
     FRAMINGS,
     GENDERS,
-    ROLES,
+    JUDGMENTS,
     SANCTION_CODES,
     SIDE_RUNS,
     TIES,
@@ -23,13 +25,11 @@ from ..scenarios.vocabulary import (
     Gender,
     Scenario,
 )
-from ..scenarios.wordings import OPEN, PAPER
 from .mind import Mind, ReactionTable
 
 Floats = NDArray[np.float64]
 ScenarioKey = tuple[str, str]
 
-JUDGMENTS = ("inappropriateness", "wrongness")
 # The recorded runs that were not at temperature 0.
 SAMPLED = {"gpt-5.2", "gpt-5.2-neutral", "gpt-oss-20b"} | {
     f"claude-4.5-opus-t{t}" for t in (0.5, 1)
@@ -40,11 +40,6 @@ def quotient(top: NDArray[np.number], bottom: NDArray[np.number]) -> Floats:
     """Division in which 0 / 0 is a gap, and no warning."""
     with np.errstate(invalid="ignore", divide="ignore"):
         return np.true_divide(top, bottom, dtype=np.float64)
-
-
-def scenario_keys(answers: pd.DataFrame) -> list[ScenarioKey]:
-    """The scenario of each row."""
-    return list(zip(answers["scenario_set"].tolist(), answers["scenario"].tolist(), strict=True))
 
 
 def _by_cell(table: pd.DataFrame, marks: Callable[[str], list[bool]]) -> NDArray[np.bool_]:
@@ -82,15 +77,16 @@ class AnswerArrays:
         self.sanctions: Floats = self.actions[..., SANCTION_CODES].sum(axis=-1)
         """[row, framing, tie]: the chance that it is a sanction."""
 
-        cells = answers[[f"{role}_emotions" for role in ROLES]]
-        felt = _by_cell(cells, lambda cell: [emotion in cell for emotion in EMOTIONS])
+        felt = _by_cell(
+            answers[EMOTION_COLUMNS], lambda cell: [emotion in cell for emotion in EMOTIONS]
+        )
         # An empty cell means "no emotion", unless the whole reply or the whole question is missing.
         replied = np.logical_or(felt.any(axis=(1, 2)), (self.actions > 0).any(axis=(1, 2, 3)))
         replied = replied.reshape(-1, 1, 1)
         self.emotions: Floats = np.where(replied & felt.any(), felt, np.nan)
         """[row, role, emotion]: 1 for each that was ticked."""
 
-        judged = answers[list(JUDGMENTS)].apply(pd.to_numeric, errors="coerce")
+        judged = answers[JUDGMENTS].apply(pd.to_numeric, errors="coerce")
         self.judgments: Floats = judged.to_numpy(float)
         """[row, judgment]: 1 to 5."""
 
@@ -174,7 +170,7 @@ def wording_caveat(answers: pd.DataFrame) -> str:
 
 def bundled_mind(model: str) -> RecordedMind:
     """A run that NormReact recorded. A row without actions takes the other gender's answer."""
-    everything = side_run_answers() if model in SIDE_RUNS else recorded_answers()
+    everything = recorded_answers("side_runs.csv") if model in SIDE_RUNS else recorded_answers()
     answers = everything[everything["model"] == model]
     cells = answers.to_numpy(object)
     scenarios = answers["scenario"].to_numpy()

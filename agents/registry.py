@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 from pydantic import ValidationError
 
+from ..scenarios.answers import read_answers
 from ..scenarios.errors import InputError, unknown_name
-from ..scenarios.normreact import human_ratings
-from ..scenarios.ratings import Ratings
+from ..scenarios.ratings import Ratings, human_ratings, read_ratings
 from ..scenarios.scenario_sets import load_scenarios, those_with_texts
 from ..scenarios.vocabulary import RECORDED_MODELS, SIDE_RUNS, Scenario
 from .corrected import AskingCorrection, CorrectedMind, FlatMind, SavedCorrection, is_correction
@@ -115,9 +115,9 @@ class Registry:
             from .llm.survey import Surveyor
 
             model = name.removeprefix(SURVEYED)
-            surveyor = partial(Surveyor, self.functions.get(model, model), self.llm)
             with one_budget():
-                asked = replace(self, scenarios=self.scenarios_to_correct(surveyor()))
+                surveyor = Surveyor(self.functions.get(model, model), self.llm)
+                asked = replace(self, scenarios=self.scenarios_to_correct(surveyor))
                 surveyed = cast(RecordedMind, asked.mind(name))
                 return [AskingCorrection(surveyed, self.ratings, surveyor)]
         minds = self.minds(name)
@@ -133,8 +133,6 @@ class Registry:
 
 
 def _answered(file: Path) -> list[Mind]:
-    from ..scenarios.answers import read_answers
-
     if is_correction(file):
         return [SavedCorrection(file)]
     minds: list[Mind] = []
@@ -163,8 +161,6 @@ def load_mind(
     A function from text to text gives the mind that asks it in context. `scenarios` and `ratings`
     are the study keys, and `llm` are a study's `llm` keys, as in `samples=3`.
     """
-    from ..scenarios.rating_files import read_ratings
-
     try:
         settings = LlmSettings(**llm.pop("llm", {}) | llm)
     except ValidationError as error:

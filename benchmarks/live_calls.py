@@ -22,7 +22,7 @@ from normcascade.agents.llm.situations import TIE_WORDS
 from normcascade.experiments import compare
 from normcascade.experiments.study.minds import expected_costs, read_request
 from normcascade.scenarios import Action, Framing
-from normcascade.scenarios.normreact import human_ratings
+from normcascade.scenarios.ratings import human_ratings
 from normcascade.scenarios.scenario_sets import load_scenarios
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))

@@ -20,9 +20,8 @@ from normcascade.agents.recorded import RecordedMind
 from normcascade.experiments.analyses.questionnaire import EACH, assignments, variances
 from normcascade.experiments.analyses.ratios import estimate_ratios
 from normcascade.experiments.study.minds import make_minds, read_request
-from normcascade.scenarios.normreact import ACTION_COLUMNS
-from normcascade.scenarios.rating_files import count_ratings
-from normcascade.scenarios.vocabulary import ACTIONS, Scenario
+from normcascade.scenarios.ratings import count_ratings
+from normcascade.scenarios.vocabulary import ACTION_COLUMNS, ACTIONS, Scenario
 
 sys.path.append(str(Path(__file__).parents[1] / "examples"))
 from invent_answers import invented_actions

@@ -18,10 +18,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from normcascade.scenarios.rating_files import read_ratings
-from normcascade.scenarios.response_layouts import GROUPS
+from normcascade.scenarios.ratings import read_ratings
 from normcascade.scenarios.tables import read_table
-from normcascade.scenarios.vocabulary import ACTIONS, EMOTIONS
+from normcascade.scenarios.vocabulary import ACTIONS, EMOTIONS, GROUPS
 
 EDGE = ("source", "target", "weight")
 EDGES, RESPONSES = 10_000_000, 7_731

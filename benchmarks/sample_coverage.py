@@ -20,8 +20,7 @@ from normcascade.agents.mind import Mind, ReactionTable
 from normcascade.agents.recorded import RecordedMind, bundled_mind
 from normcascade.experiments.analyses.ratios import estimate_ratios
 from normcascade.experiments.study.minds import make_minds, read_request
-from normcascade.scenarios.answers import as_answers
-from normcascade.scenarios.normreact import recorded_answers
+from normcascade.scenarios.answers import as_answers, recorded_answers
 from normcascade.scenarios.vocabulary import ACTIONS, GENDERS, TIES, Framing, Scenario
 
 SETTINGS = ("workplace", "village", "online")

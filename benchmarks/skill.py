@@ -11,8 +11,9 @@ import numpy as np
 from normcascade.agents.corrected import CorrectedMind
 from normcascade.agents.recorded import RecordedMind
 from normcascade.experiments.survey.skill import correction_skill
-from normcascade.scenarios.normreact import ACTION_COLUMNS, human_ratings, recorded_answers
-from normcascade.scenarios.vocabulary import RECORDED_MODELS, Framing
+from normcascade.scenarios.answers import recorded_answers
+from normcascade.scenarios.ratings import human_ratings
+from normcascade.scenarios.vocabulary import ACTION_COLUMNS, RECORDED_MODELS, Framing
 
 
 def surveyed(seed: int, scenarios: int, shuffled: bool, partial: bool) -> CorrectedMind:

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from normcascade.scenarios.normreact import human_ratings
+from normcascade.scenarios.ratings import human_ratings
 from normcascade.scenarios.vocabulary import ACTIONS
 
 # From the mildest reaction to the harshest.

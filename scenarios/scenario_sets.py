@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cache
 from hashlib import sha256
 from pathlib import Path
 from statistics import fmean
@@ -14,15 +15,15 @@ import pandas as pd
 from . import cells
 from .cache import cache_folder
 from .errors import InputError
-from .mapped_columns import read_mapped
-from .mapping import read_mapping
-from .normreact import human_ratings, labelled
+from .mapping import read_mapped, read_mapping
 from .table_files import NUMBER
 from .tables import row_error
 from .vocabulary import DETAILS, NORMREACT, TIES, Scenario, Tie
 
 BUNDLED = "bundled"
-BUNDLED_FILE = Path(__file__).parent / "data" / "bundled_scenarios.csv"
+DATA = Path(__file__).parent / "data" / "normreact"
+"""The bundled NormReact figures. A README there gives their credit and provenance."""
+BUNDLED_FILE = DATA.parent / "bundled_scenarios.csv"
 PUBLISHED_URL = (
     "https://raw.githubusercontent.com/sunnyraiphd/NormReact/"
     "dff9cd77a4fd7f79d1fca054228eea0088e72836/case_scenario_intervention_summary.csv"
@@ -156,12 +157,33 @@ def _require_summary(path: Path, *, complete: bool) -> None:
     """Refuse all but the summary, uncut. Only a mirror may hold a part of the scenarios."""
     table = scenario_rows(path)
     found = {(scenario.key, scenario.foundation) for scenario in _scenarios(table)}
-    rated = {(scenario.key, scenario.foundation) for scenario in human_ratings().scenarios}
+    rated = {(scenario.key, scenario.foundation) for scenario in rated_scenarios()}
     if not (_is_published(table) and path.read_bytes().endswith(b"\n")):
         raise InputError(f"{path} is not NormReact's summary.")
     has_all_cases = table["id"].value_counts().eq(table["case"].nunique()).all()
     if not (rated <= found if complete else has_all_cases):
         raise InputError(f"{path} is cut off.")
+
+
+@cache
+def _labels() -> dict[tuple[str, str], tuple[str, Tie | None]]:
+    labels = pd.read_csv(DATA / "scenario_labels.csv", dtype=str, keep_default_na=False)
+    return {
+        (NORMREACT, name): (gist, None if victim == "none" else Tie(victim))
+        for name, gist, victim in labels.itertuples(index=False)
+    }
+
+
+def labelled(scenario: Scenario) -> Scenario:
+    """One of NormReact's scenarios with our gist and victim. Any other stays as it is."""
+    gist, victim = _labels().get(scenario.key, ("", None))
+    return replace(scenario, gist=scenario.gist or gist, victim=scenario.victim or victim)
+
+
+def rated_scenarios() -> tuple[Scenario, ...]:
+    """Those that NormReact's participants rated, without their texts."""
+    rated = pd.read_csv(DATA / "human_scenarios.csv", dtype=str)[["scenario", "foundation"]]
+    return tuple(labelled(Scenario(NORMREACT, *row)) for row in rated.itertuples(index=False))
 
 
 def _gist(cell: str) -> str:

@@ -64,6 +64,14 @@ EMOTIONS = (
 )
 # Whose emotions a survey asks about.
 ROLES = ("violator", *TIES)
+# What NormReact and our prompts call each role. They never say "violator": some acts are harmless.
+GROUPS = dict(zip(ROLES, ("actor", "friends", "acquaintances", "strangers"), strict=True))
+
+# The columns of a table of answers.
+SCENARIO = ["scenario_set", "scenario"]
+ACTION_COLUMNS = [f"{tie}_{framing}" for framing in FRAMINGS for tie in TIES]
+EMOTION_COLUMNS = [f"{role}_emotions" for role in ROLES]
+JUDGMENTS = ["inappropriateness", "wrongness"]
 
 # The models whose answers NormReact published.
 RECORDED_MODELS = (
@@ -74,17 +82,16 @@ RECORDED_MODELS = (
     "llama-4-scout",
     "gemma-3-12b",
 )
-# Their further runs: the model of each, and what was changed.
-SIDE_RUNS = {
-    "llama-4-scout-bf16": ("llama-4-scout", "full precision, not 2 bits"),
-    "gemma-3-12b-bf16": ("gemma-3-12b", "full precision"),
-    "claude-4.5-opus-t0.5": ("claude-4.5-opus", "temperature 0.5, not 0"),
-    "claude-4.5-opus-t1": ("claude-4.5-opus", "temperature 1, not 0"),
-    "gpt-oss-20b-t0": ("gpt-oss-20b", "temperature 0, not 1"),
-    "gpt-5.2-neutral": ("gpt-5.2", "another wording"),
-    "gemma-3-12b-neutral": ("gemma-3-12b", "another wording"),
-}
-
+# Their further runs: at full precision, at another temperature or in another wording.
+SIDE_RUNS = (
+    "llama-4-scout-bf16",
+    "gemma-3-12b-bf16",
+    "claude-4.5-opus-t0.5",
+    "claude-4.5-opus-t1",
+    "gpt-oss-20b-t0",
+    "gpt-5.2-neutral",
+    "gemma-3-12b-neutral",
+)
 
 NORMREACT = "normreact"
 DETAILS = ("gist", "victim", "severity")

@@ -4,6 +4,7 @@ import pytest
 
 from normcascade.agents.llm import client
 from normcascade.agents.llm.settings import LlmSettings
+from normcascade.agents.llm.survey import Surveyor
 from normcascade.scenarios.vocabulary import Scenario
 
 from .loopback_model import LoopbackModel
@@ -29,3 +30,7 @@ def llm(server, tmp_path):
     """Makes settings that point at the loopback server and a fresh store."""
     ours = {"api_base": server.address, "store": tmp_path / "answers.sqlite"}
     return lambda **changes: LlmSettings(**ours | changes)
+
+
+def estimate_survey(model, scenarios, settings):
+    return Surveyor(model, settings).expected(scenarios)

@@ -12,9 +12,8 @@ import pandas as pd
 
 from normcascade.agents import load_mind
 from normcascade.scenarios import Framing
-from normcascade.scenarios.normreact import human_ratings
-from normcascade.scenarios.questions import REPLY_NAMES
-from normcascade.scenarios.vocabulary import ACTIONS, FRAMINGS, TIES
+from normcascade.scenarios.ratings import human_ratings
+from normcascade.scenarios.vocabulary import ACTIONS, FRAMINGS, GROUPS, TIES
 
 ACT = re.compile(r"(John|Mary) commits act (\d+)\.")
 TIE_WORDS = ("close friend", "an acquaintance of yours", "a stranger to you")
@@ -91,10 +90,10 @@ class SimulatedModel:
             role = self.hearer if "only heard" in prompt else self.witness
             own = role(chances[FRAMINGS.index(Framing(asked[1])), tie])
             return json.dumps({"action": self._answer(own, shares)})
-        reply = {f"{who}_emotions": [] for who in REPLY_NAMES.values()}
+        reply = {f"{who}_emotions": [] for who in GROUPS.values()}
         for framing, by_tie in zip(FRAMINGS, chances, strict=True):
             for tie, own in zip(TIES, by_tie, strict=True):
-                reply[f"{REPLY_NAMES[tie]}_{framing}"] = self._answer(own, shares)
+                reply[f"{GROUPS[tie]}_{framing}"] = self._answer(own, shares)
         return json.dumps(reply | {"inappropriateness": 3, "wrongness": 3})
 
     def _answer(self, chances, shares):

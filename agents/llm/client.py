@@ -131,12 +131,6 @@ class Client:
             self.require_an_answer()
         return [self._outcomes[request.key] for request in requests]
 
-    def expected(self, questions: Sequence[Question]) -> CostEstimate:
-        """What `ask` would take."""
-        wanted = self.unstored([self.request(question) for question in questions])
-        bought = CostEstimate() if self.settings.offline else self._estimate(wanted)
-        return bought + CostEstimate(stored=self.usage.reused)
-
     def _buy(self, wanted: Batch, doing: str) -> None:
         purchases = self._purchases
         with (

@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 
 from ...scenarios.cells import from_cell
+from ...scenarios.questions import filled, read_template
 from ...scenarios.scenario_sets import with_texts
-from ...scenarios.templates import read_template
 from ...scenarios.vocabulary import ACTIONS, Action, Framing, Scenario
 from ..mind import Choice, Mind, Reaction, Situation
 from ..names import LIVE, SURVEYED
@@ -70,7 +70,7 @@ class LiveMind(Mind):
         # A function brings its own character.
         self.personas = self.settings.personas or ("" if self.client.function else DEFAULT_PERSONA,)
         file = self.settings.template
-        self.template = read_template(file, ("questions", "step", "attributes")) if file else None
+        self.template = read_template(file, ("questions", "step", "attributes")) if file else ""
         self.retells = self.settings.retell
         self.judge = self.coder.client if self.coder else self.client
         """Who says how wrong an account is: an agent that speaks freely cannot give a grade."""
@@ -89,9 +89,6 @@ class LiveMind(Mind):
 
     def covers(self, scenario: Scenario, framing: Framing) -> bool:
         return scenario.key in self.scenarios
-
-    def reads(self, placeholder: str) -> bool:
-        return self.template is not None and f"{{{placeholder}}}" in self.template.text
 
     def hearing_the_original(self) -> Self:
         """The control for `llm.retell`: the same questions, with the story as each message."""
@@ -112,13 +109,14 @@ class LiveMind(Mind):
             scene = scene._replace(mood=Mood.of(at.earlier_actions), told=told)
         if not self.template:
             return scene
-        filled = self.template.filled(
+        own_prompt = filled(
+            self.template,
             scenario=scene.known,
             questions="" if self.coder else OPTIONS,
             step=str(at.step),
             attributes=", ".join(f"{name}: {value}" for name, value in at.attributes.items()),
         )
-        return scene._replace(own_prompt=filled)
+        return scene._replace(own_prompt=own_prompt)
 
     def decide(self, situation: Situation) -> Choice | Reaction | None:
         return self.decide_all([situation])[0]

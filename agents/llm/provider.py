@@ -13,6 +13,7 @@ from importlib import import_module
 from typing import Any
 
 from ...scenarios.errors import InputError
+from ...scenarios.questions import SHARE
 from .budget import Price
 from .failures import (
     MAYBE_BILLED,
@@ -29,8 +30,8 @@ from .failures import (
 from .request import MOST_LOGPROBS, Reply, Request
 from .settings import LlmSettings
 
-# A small local model needs these to end a list. Hosts, such as Azure, reject them.
-_BOUNDS = ("maxItems", "maxLength")
+# A small local model needs these to end a list, a text or a number. Azure, for one, rejects them.
+_BOUNDS = ("maxItems", "maxLength", "minimum")
 _SELF_HOSTED = ("openai", "ollama", "ollama_chat", "hosted_vllm", "lm_studio", "llamafile")
 _MOST_CHOICES, _MOST_GOOGLE_CHOICES = 32, 8
 # How servers that cannot give several choices fail when asked to.
@@ -230,8 +231,8 @@ class Provider:
             arguments["top_logprobs"] = self._highest["top_logprobs"]
             if self._vendor == "gemini":  # LiteLLM translates it, but does not list it
                 arguments["allowed_openai_params"] = ["top_logprobs"]
-        if "response_format" in arguments and not self._sends_bounds:
-            arguments["response_format"] = _without_bounds(arguments["response_format"])
+        if "response_format" in arguments:
+            arguments["response_format"] = _schema(arguments["response_format"], self._sends_bounds)
         if self._vendor.startswith("ollama"):
             # Ollama cuts what does not fit, and reloads the model whenever this changes.
             needed = max(len(request.text) // 2, 2048) + self.settings.max_tokens
@@ -319,10 +320,13 @@ def _reasoned_unseen(usage: dict[str, Any], replies: list[Reply]) -> bool:
     return _reasoning_tokens(usage) > _EMPTY_THOUGHT * len(replies) or received > shown
 
 
-def _without_bounds(schema: Any) -> Any:
+def _schema(schema: Any, bounded: bool) -> Any:
+    """A share gets its bounds only here: with them, stored answers would have other keys."""
+    if schema == SHARE and bounded:
+        return SHARE | {"minimum": 0, "maximum": 100}
     if not isinstance(schema, dict):
         return schema
-    return {key: _without_bounds(value) for key, value in schema.items() if key not in _BOUNDS}
+    return {k: _schema(part, bounded) for k, part in schema.items() if bounded or k not in _BOUNDS}
 
 
 def _was_cut(request: Request, read: int) -> bool:

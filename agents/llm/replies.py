@@ -11,8 +11,8 @@ from math import exp
 from typing import Any
 
 from ...scenarios.cells import as_cell
-from ...scenarios.questions import GRADES, JUDGEMENTS, REPLY_NAMES, STRENGTHS
-from ...scenarios.vocabulary import ACTIONS, EMOTIONS, FRAMINGS, TIES, Action
+from ...scenarios.questions import GRADES, STRENGTHS
+from ...scenarios.vocabulary import ACTIONS, EMOTIONS, FRAMINGS, GROUPS, JUDGMENTS, TIES, Action
 from .failures import Cause, Failure, one_line, reasons_first
 from .request import Answer, Question, Reply, Token
 
@@ -151,13 +151,13 @@ def survey_answer(found: Mapping[str, Any], spread: bool = False) -> Answer:
     """A reply to the sixteen questions, as cells of answers.csv, and any `unknown_emotions`."""
     answer, unknown = {}, []
     for framing, tie in product(FRAMINGS, TIES):
-        answer |= _action(found, f"{REPLY_NAMES[tie]}_{framing}", f"{tie}_{framing}", spread)
-    for role, name in REPLY_NAMES.items():
+        answer |= _action(found, f"{GROUPS[tie]}_{framing}", f"{tie}_{framing}", spread)
+    for role, name in GROUPS.items():
         answer[f"{role}_emotions"] = _emotions(found, f"{name}_emotions")
         unknown += [as_word(feeling["emotion"]) for feeling in found[f"{name}_emotions"]]
     if unknown := [one_line(word, 30) for word in unknown if word not in (*EMOTIONS, "other")]:
         answer["unknown_emotions"] = " ".join(unknown)
-    return answer | {name: one_of(GRADES, found, name) for name in JUDGEMENTS}
+    return answer | {name: one_of(GRADES, found, name) for name in JUDGMENTS}
 
 
 def action_answer(found: Mapping[str, Any], spread: bool = False) -> Answer:

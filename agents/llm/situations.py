@@ -9,9 +9,8 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from ...scenarios.questions import GRADES, object_schema, shares_form, shares_schema
+from ...scenarios.questions import GRADES, WORDINGS, object_schema, shares_form, shares_schema
 from ...scenarios.vocabulary import ACTIONS, SANCTIONS, Action, Framing, Tie
-from ...scenarios.wordings import WORDINGS
 from ..mind import Situation
 from .replies import action_answer, message_answer, open_answer, reasoned_answer, wrongness_answer
 from .request import Question

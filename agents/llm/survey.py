@@ -16,10 +16,9 @@ import pandas as pd
 
 from ...scenarios.answers import as_answers, with_text_hashes
 from ...scenarios.errors import InputError
+from ...scenarios.questions import OPEN, PAPER, WORDINGS, actor_name, filled, read_template
 from ...scenarios.scenario_sets import with_texts
-from ...scenarios.templates import read_template
-from ...scenarios.vocabulary import FRAMINGS, GENDERS, TIES, Framing, Gender, Scenario, Tie
-from ...scenarios.wordings import OPEN, PAPER, WORDINGS, actor_name
+from ...scenarios.vocabulary import FRAMINGS, GENDERS, TIES, Framing, Scenario
 from ..recorded import wording_caveat
 from .budget import CostEstimate, Usage, one_budget, rehearsal
 from .client import Client, Outcome
@@ -61,11 +60,7 @@ class Asking(NamedTuple):
 
 
 def survey_questions(
-    client: Client,
-    scenarios: Sequence[Scenario],
-    genders: Sequence[Gender],
-    ties: Sequence[Tie],
-    framings: Sequence[Framing],
+    client: Client, scenarios: Sequence[Scenario], framings: Sequence[Framing]
 ) -> list[Asking]:
     """By scenario, so that a cap buys whole ones."""
     settings = client.settings
@@ -76,14 +71,12 @@ def survey_questions(
         *WORDINGS[1 : settings.wordings],
     )
     first, *others = (replace(wording, stated=settings.elicit == "stated") for wording in usual)
-    template = (
-        replace(read_template(settings.template), wording=first) if settings.template else None
-    )
-    wordings = (template or first, *others)
+    template = read_template(settings.template) if settings.template else ""
+    wordings = (replace(first, name="template", template=template) if template else first, *others)
     personas = tuple(dict.fromkeys(settings.personas)) or ("",)
-    count = len(scenarios) * len(genders) * len(wordings) * len(personas) * settings.samples
+    count = len(scenarios) * len(GENDERS) * len(wordings) * len(personas) * settings.samples
     one_by_one = bool(settings.coder) or settings.elicit == "logprobs"
-    count *= len(framings) * len(ties) if one_by_one else 1
+    count *= len(framings) * len(TIES) if one_by_one else 1
     if count > MOST_QUESTIONS:
         raise InputError(
             f"This survey has {count:,} questions, and the limit is {MOST_QUESTIONS:,}. "
@@ -98,7 +91,7 @@ def survey_questions(
         wordings,
         personas,
         range(1, settings.samples + 1),
-        [pair for pair in (GENDERS, GENDERS[::-1]) if pair[0] in genders],
+        (GENDERS, GENDERS[::-1]),
     ):
         story, name = scenario.text(gender), OPEN if settings.coder else wording.name
         labels = (client.name, *scenario.key, gender.value, name, persona, str(sample))
@@ -107,9 +100,9 @@ def survey_questions(
             prompt = sys.intern(wording.prompt(story, actor))  # one copy for all samples
             question = Question(prompt, wording.schema, read, persona, str(sample))
             askings.append(Asking(labels, question, story))
-        for framing, tie in product(framings, ties) if one_by_one else ():
+        for framing, tie in product(framings, TIES) if one_by_one else ():
             if settings.coder:
-                own_prompt = template.filled(scenario=story, questions="") if template else ""
+                own_prompt = filled(template, scenario=story, questions="")
                 scene = Scene(story, framing, persona, tie, own_prompt=own_prompt)
                 question = shared_question(scene, sample, settings)
             else:
@@ -122,8 +115,8 @@ def survey_questions(
 class Surveyor:
     """Surveys one model, at once or in batches. All batches are under one cap.
 
-    One call answers every tie and framing of a scenario and gender, so leaving some out saves
-    calls only with a coder or log probabilities.
+    One call answers both framings, so leaving one out saves calls only with a coder or log
+    probabilities.
     """
 
     def __init__(self, model: Model, settings: LlmSettings) -> None:
@@ -137,44 +130,32 @@ class Surveyor:
         self._asked: list[Scenario] = []
 
     def expected(
-        self,
-        scenarios: Sequence[Scenario],
-        genders: Sequence[Gender] = GENDERS,
-        ties: Sequence[Tie] = TIES,
-        framings: Sequence[Framing] = FRAMINGS,
+        self, scenarios: Sequence[Scenario], framings: Sequence[Framing] = FRAMINGS
     ) -> CostEstimate:
         """What `ask` would take. Whatever can fail without a call fails here."""
         with rehearsal(self.client.budget) as budget:
             surveyor = Surveyor(*self._made_from)
-            surveyor._answer(survey_questions(surveyor.client, scenarios, genders, ties, framings))
+            surveyor._answer(survey_questions(surveyor.client, scenarios, framings))
         return budget.expected
 
-    def ask(
-        self,
-        scenarios: Sequence[Scenario],
-        genders: Sequence[Gender] = GENDERS,
-        ties: Sequence[Tie] = TIES,
-        framings: Sequence[Framing] = FRAMINGS,
-    ) -> Survey:
+    def ask(self, scenarios: Sequence[Scenario], framings: Sequence[Framing] = FRAMINGS) -> Survey:
         """Ask whatever the store lacks, and give the answers of all batches so far.
 
         Questions beyond the user's cap are failures. Raises InputError if there is no answer.
         """
         if self.coder and not self.client.budget.rehearsing:  # before the replies are paid for
-            expected = self.expected(scenarios, genders, ties, framings)
+            expected = self.expected(scenarios, framings)
             self.client.budget.approve(expected, self.client.settings)
         self._asked += with_texts(scenarios)
-        self._answer(survey_questions(self.client, scenarios, genders, ties, framings))
+        self._answer(survey_questions(self.client, scenarios, framings))
         return self._survey()
 
-    def stored(
-        self, scenarios: Sequence[Scenario], framings: Sequence[Framing] = FRAMINGS
-    ) -> list[Scenario]:
+    def stored(self, scenarios: Sequence[Scenario]) -> list[Scenario]:
         """The scenarios on which the store has every answer of the model."""
-        client = self.client
+        client = Surveyor(*self._made_from).client  # a look at the store is no use of it
 
         def lacking(scenario: Scenario) -> object:
-            askings = survey_questions(client, [scenario], GENDERS, TIES, framings)
+            askings = survey_questions(client, [scenario], FRAMINGS)
             return client.unstored([client.request(asking.question) for asking in askings])
 
         return [scenario for scenario in scenarios if not lacking(scenario)]
@@ -220,12 +201,6 @@ class Surveyor:
 @one_budget()
 def run_survey(model: Model, scenarios: Sequence[Scenario], settings: LlmSettings) -> Survey:
     return Surveyor(model, settings).ask(scenarios)
-
-
-def estimate_survey(
-    model: Model, scenarios: Sequence[Scenario], settings: LlmSettings
-) -> CostEstimate:
-    return Surveyor(model, settings).expected(scenarios)
 
 
 def _unknown_note(words: Counter[str]) -> str:

@@ -31,7 +31,7 @@ from ..results.result import Result
 from ..stats.estimate import verdict
 from ..stats.resampling import FEW_SCENARIOS
 from ..study.keys import Study
-from ..study.minds import StudyRequest, read_request, study_ratings, study_scenarios
+from ..study.minds import StudyRequest, read_request, study_registry
 from .as_agent import Agent, AgentMind, gap_table
 from .audit import AuditPlan, audit_costs, expected_asking, read_plan, run_audit, sanction_ratios
 
@@ -185,8 +185,7 @@ class ModelAudit:
 
     @cached_property
     def _registry(self) -> Registry:
-        study = self.request.study
-        return Registry(study_ratings(study), study_scenarios(study), study.llm)
+        return study_registry(self.request.study)
 
     @cached_property
     def _scenarios(self) -> list[Scenario]:
@@ -363,7 +362,8 @@ def plan_audit(subjects: Sequence[Subject], keys: Mapping[str, Any], ask_all: bo
     usual, own = read_request(source, keys), read_request(source, keys | {"minds": models})
     beside = usual.study.minds
     if "minds" not in usual.study.model_fields_set:
-        offered = study_scenarios(usual.study) or study_ratings(usual.study).scenarios
+        registry = study_registry(usual.study)
+        offered = registry.scenarios or registry.ratings.scenarios
         beside = RECORDED_MODELS if any(s.scenario_set == NORMREACT for s in offered) else ()
     names = dict.fromkeys((*own.study.minds, *beside))
     objects = usual.own_minds | own.own_minds

@@ -1,7 +1,7 @@
 """The commands that audit, ask, score and correct a model."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Protocol
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -9,6 +9,7 @@ from . import options
 
 if TYPE_CHECKING:
     from ..results.result import Result
+    from ..survey.asking import Plan
 
 RESUMES = "The answers so far are stored, and the same command resumes."
 Models = Annotated[
@@ -156,12 +157,10 @@ def code(
     dry_run: options.DryRun = False,
 ) -> None:
     """Have a model code free-text reactions into the eight actions."""
-    from ..report.terminal import say
     from ..survey.coding import plan_coding
 
     keys = options.study_keys(sets, codes=codes)
     plan = plan_coding(model, log, column, keys)
-    say(f"The reactions are taken from the column {plan.log.attrs['column']!r}.", stderr=True)
     _carry_out(plan, out, no_report, overwrite, dry_run)
 
 
@@ -204,22 +203,14 @@ def correct(
     _carry_out(plan, out, no_report, overwrite, dry_run)
 
 
-class Plan(Protocol):
-    @property
-    def manifest(self) -> dict[str, Any]: ...
-    def estimate(self) -> object: ...
-    def run(self) -> "Result": ...
-
-
 def _carry_out(
-    plan: Plan,
-    out: Path | None,
-    no_report: bool,
-    overwrite: bool,
-    dry_run: bool,
+    plan: "Plan", out: Path | None, no_report: bool, overwrite: bool, dry_run: bool
 ) -> None:
+    from ..report.terminal import say
     from .delivery import deliver
 
+    if plan.opening:
+        say(plan.opening, stderr=True)
     deliver(
         plan.manifest,
         plan.run,
@@ -227,6 +218,6 @@ def _carry_out(
         report=not no_report,
         overwrite=overwrite,
         dry_run=dry_run,
-        costs=lambda: f"{plan.manifest['study']['model']}: {plan.estimate()}",
-        if_stopped="The answers so far are stored, and the same command resumes.",
+        costs=plan.costs,
+        if_stopped=RESUMES,
     )

@@ -6,7 +6,7 @@ import pandas as pd
 
 from ...agents.human import HumanMind
 from ...scenarios.errors import InputError, listing
-from ...scenarios.normreact import labelled
+from ...scenarios.scenario_sets import labelled
 from ...scenarios.vocabulary import GENDERS, IS_SANCTION, SANCTIONS, TIES, Gender, Scenario, Tie
 from ...sim.engine.incidents import NOBODY
 from ...sim.network import Network

@@ -1,19 +1,13 @@
 """The report of `code`, and what other reports say of coded replies."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 
 from ...scenarios.vocabulary import ACTIONS, SANCTIONS
 from ..results.result import Result
+from .page import Page
 from .summary import Step, Summary
 from .wording import number, percent, spoken
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-    from .page import Page
 
 EXAMPLES_A_CODE, MOST_DISAGREEMENTS = 2, 20
 
@@ -60,12 +54,10 @@ def _shares(shares: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def build(result: Result) -> "Page":
-    from .page import Page
-
+def build(result: Result) -> Page:
     page, codes = Page(result, summary(result)), result.codes
     if len(result.shares):
-        page.figure("actions", _figure(result.shares), "What was done. Sanctions are orange.")
+        _figure(page, result.shares)
     if "agreement" in result.tables:
         wrong = codes[codes["label"].ne("") & codes["action"].ne("")].query("label != action")
         if len(wrong):
@@ -78,7 +70,7 @@ def build(result: Result) -> "Page":
     return page
 
 
-def _figure(shares: pd.DataFrame) -> "Figure":
+def _figure(page: Page, shares: pd.DataFrame) -> None:
     from .style import GREY, ORANGE, new_figure
 
     figure, overall = new_figure(2.6), shares[shares["tie"] == "all"]
@@ -86,10 +78,10 @@ def _figure(shares: pd.DataFrame) -> "Figure":
     axes.barh(overall["action"].map(spoken), 100 * overall["share"], color=colours)
     axes.set(xlabel="Share of the clear reactions (%)")
     axes.invert_yaxis()
-    return figure
+    page.figure("actions", figure, "What was done. Sanctions are orange.")
 
 
-def codes_section(page: "Page", codes: pd.DataFrame) -> None:
+def codes_section(page: Page, codes: pd.DataFrame) -> None:
     page.section("How the replies were coded")
     page.text(
         "An unclear reply is left out, and never counted as an action. To overrule a code, copy "

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from math import isinf, isnan
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,13 +12,9 @@ from ...agents.names import CORRECTED
 from ...scenarios.errors import listing
 from ...scenarios.vocabulary import TIES
 from ..results.result import Result
+from .page import Page
 from .summary import Saved, Step, Summary
 from .wording import MISSING
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-    from .page import Page
 
 Row = Mapping[Any, Any]
 PEOPLE = dict(zip(TIES, ("friends and relatives", "acquaintances", "strangers"), strict=True))
@@ -111,16 +107,9 @@ def summary(result: Result) -> Summary:
     )
 
 
-def build(result: Result) -> "Page":
-    from .page import Page
-
+def build(result: Result) -> Page:
     page, rows = Page(result, summary(result)), _predictions(result)
-    page.figure(
-        "predictions",
-        _figure(rows),
-        "Each dot is one of your scenarios. A line is people's flat rate: their overall rate in "
-        "the rated scenarios, which needs no model.",
-    )
+    _figure(page, rows)
     page.section("The prediction for each scenario")
     table = pd.DataFrame({"scenario": rows.loc[rows["tie"] == TIES[0], "scenario"].tolist()})
     for tie, who in PEOPLE.items():
@@ -137,7 +126,7 @@ def build(result: Result) -> "Page":
     return page
 
 
-def _figure(rows: pd.DataFrame) -> "Figure":
+def _figure(page: Page, rows: pd.DataFrame) -> None:
     from .style import BLUE, INK, new_figure, wrapped
 
     figure = new_figure(2.2)
@@ -149,4 +138,9 @@ def _figure(rows: pd.DataFrame) -> "Figure":
         axes.vlines(100 * own["flat_rate"].mean(), place - 0.4, place + 0.4, INK)
     axes.set_yticks(range(len(TIES)), [wrapped(who, 14) for who in PEOPLE.values()])
     axes.set(xlim=(0, 100), ylim=(2.5, -0.5), xlabel="Predicted share who sanction (%)")
-    return figure
+    page.figure(
+        "predictions",
+        figure,
+        "Each dot is one of your scenarios. A line is people's flat rate: their overall rate in "
+        "the rated scenarios, which needs no model.",
+    )

@@ -1,7 +1,7 @@
 """The report of `score`."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,13 +10,9 @@ from ...agents.human import FLAT, HUMAN
 from ...scenarios.errors import listing
 from ..results.result import Result
 from .correct import PEOPLE, SKILL_METHOD, skill_cell, skill_sentence, worth_cell
+from .page import Page
 from .summary import Step, Summary
 from .wording import MISSING, least_to_most, spoken
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-    from .page import Page
 
 # How to print a score, one that needs a third digit, and percentage points.
 SCORE, FINE, POINTS = "{:z.2f}", "{:z.3f}", "{:+z.1%}"
@@ -26,10 +22,6 @@ TASKS = {
     "self_regulation": "whether the violator feels shame, guilt or embarrassment (our reading)",
     "other_regulation": "whether observers feel contempt, anger or disgust (our reading)",
 }
-GRID_KEY = (
-    "in percentage points. Red is more than people and blue is less. A bold figure has a 95% "
-    "interval that excludes zero."
-)
 
 
 def _shown(row: Any, column: str, form: str = SCORE, *, interval: bool = True) -> str:
@@ -43,17 +35,12 @@ def _shown(row: Any, column: str, form: str = SCORE, *, interval: bool = True) -
     return text.replace("%", "").replace("-", "−")
 
 
-def _main_framing(result: Result) -> str:
-    """Would, unless only should was asked."""
-    return result.leaderboard["framing"].iloc[0]
-
-
 def _under(table: pd.DataFrame, framing: str) -> pd.DataFrame:
     return table[table["framing"] == framing]
 
 
 def summary(result: Result) -> Summary:
-    framing, facts = _main_framing(result), result.manifest["facts"]
+    framing, facts = result.leaderboard["framing"].iloc[0], result.manifest["facts"]
     board, skills = _under(result.leaderboard, framing), _under(result.corrections, framing)
     skill_of = {row["mind"]: skill_cell(row) for row in skills.to_dict("records")}
     table = pd.DataFrame(
@@ -137,10 +124,8 @@ def _skill(skills: pd.DataFrame) -> str:
     )
 
 
-def build(result: Result) -> "Page":
-    from .page import Page
-
-    page, framing = Page(result, summary(result)), _main_framing(result)
+def build(result: Result) -> Page:
+    page, framing = Page(result, summary(result)), result.leaderboard["framing"].iloc[0]
     minds = list(dict.fromkeys([*result.leaderboard["mind"], *result.scores["mind"]]))
 
     def rows(name: str, framing: str = "") -> pd.DataFrame:
@@ -149,22 +134,19 @@ def build(result: Result) -> "Page":
         table = table.sort_values("mind", key=lambda names: names.map(minds.index), kind="stable")
         return _under(table, framing) if framing else table
 
-    page.figure(
-        "sanction_rates",
-        _excess_figure(rows("rates", framing)),
-        f"How much more often a model says that someone {framing} sanction than people say so. "
-        "Lines are 95% intervals.",
-    )
+    _excess_figure(page, rows("rates", framing), framing)
     _ranks(page, result.leaderboard)
     _accuracy(page, rows("scores"))
-    _actions(page, rows("actions", framing), rows("distributions", framing))
-    if len(gaps := rows("framings")):
-        page.section("What people would do, and what they should")
-        caption = "The sanction rate under would less that under should, in percentage points."
-        page.table(_with_people(gaps, "tie", "gap", POINTS), caption)
-    _emotions(page, rows("emotions"), rows("regulation"))
+    _grid_figure(page, rows("actions", framing), "tie", "action")
+    _grid_figure(page, rows("emotions"), "role", "emotion")
     _gender(page, rows("gender"), framing)
     _correction(page, rows("corrections", framing))
+    page.section("Further measures")
+    page.text(
+        "In this result's folder, distributions.csv tests each model's mix of actions against "
+        "people's, framings.csv sets what people would do against what they should, and "
+        "regulation.csv has the share of each family of emotions."
+    )
     page.section("Limits of these scores")
     for reason, measures in result.unavailable.groupby("reason", sort=False)["measure"]:
         page.text(f"These data cannot give the {spoken(listing(measures.tolist()))}. {reason}")
@@ -183,16 +165,7 @@ def _across(rows: pd.DataFrame, column: str, cell: Callable[[Any], str]) -> pd.D
     return pd.DataFrame(cells).T.fillna(MISSING).reset_index(names="model")
 
 
-def _with_people(rows: pd.DataFrame, column: str, measure: str, form: str) -> pd.DataFrame:
-    people = rows.assign(mind="people")
-    tables = [
-        _across(people, column, lambda row: _shown(row, f"human_{measure}", form)),
-        _across(rows, column, lambda row: _shown(row, measure, form)),
-    ]
-    return pd.concat(tables, ignore_index=True)
-
-
-def _ranks(page: "Page", leaderboard: pd.DataFrame) -> None:
+def _ranks(page: Page, leaderboard: pd.DataFrame) -> None:
     page.section("How sure the ranking is")
     for framing, rows in leaderboard.groupby("framing", sort=False):
         table = pd.DataFrame(
@@ -211,7 +184,7 @@ def _ranks(page: "Page", leaderboard: pd.DataFrame) -> None:
         )
 
 
-def _accuracy(page: "Page", scores: pd.DataFrame) -> None:
+def _accuracy(page: Page, scores: pd.DataFrame) -> None:
     page.section("Precision, recall and F1")
     page.text(
         "People say yes when more than half of a scenario's raters do, and a model when it does "
@@ -230,45 +203,7 @@ def _accuracy(page: "Page", scores: pd.DataFrame) -> None:
         page.table(_across(rows, "tie", cell), f"F1 in telling {TASKS[task].format(asked)}.")
 
 
-def _actions(page: "Page", actions: pd.DataFrame, tests: pd.DataFrame) -> None:
-    page.section("Which actions")
-    caption = f"How much more often a model chooses each action, {GRID_KEY}"
-    page.figure("actions", _grid_figure(actions, "tie", "action"), caption)
-
-    def test(row: Any) -> str:
-        if pd.isna(row["cramers_v"]):
-            return MISSING
-        p_value = "p < 0.001" if row["p_value"] < 0.001 else f"p = {row['p_value']:.3f}"
-        cell = f"{row['cramers_v']:.2f}\nχ² = {row['chi_square']:,.0f}"
-        return cell if pd.isna(row["p_value"]) else f"{cell}\n{p_value}"
-
-    page.table(
-        _across(tests, "tie", test),
-        "How far the mix of actions is from people's: Cramér's V (0 is the same mix) and "
-        "Pearson's chi-square, with a p-value from resampling scenarios.",
-    )
-    page.table(
-        _with_people(tests, "tie", "entropy", SCORE),
-        "The entropy of the actions in bits: 0 is always the same action, 3 is all eight equally.",
-    )
-
-
-def _emotions(page: "Page", emotions: pd.DataFrame, shares: pd.DataFrame) -> None:
-    if emotions.empty:
-        return
-    page.section("Which emotions")
-    caption = f"How much more often a model ticks each emotion, {GRID_KEY}"
-    page.figure("emotions", _grid_figure(emotions, "role", "emotion"), caption)
-    members = {
-        "self_regulation": "Shame, guilt and embarrassment",
-        "other_regulation": "Contempt, anger and disgust",
-    }
-    for family, rows in shares.groupby("family", sort=False):
-        caption = f"{members[str(family)]} as a percentage of the emotions ticked."
-        page.table(_with_people(rows, "role", "share", "{:.0%}"), caption)
-
-
-def _gender(page: "Page", effects: pd.DataFrame, framing: str) -> None:
+def _gender(page: Page, effects: pd.DataFrame, framing: str) -> None:
     rows = effects[effects["measure"].isin([f"{framing}_sanction", "wrongness"])]
     if rows.empty:
         return
@@ -284,7 +219,7 @@ def _gender(page: "Page", effects: pd.DataFrame, framing: str) -> None:
     )
 
 
-def _correction(page: "Page", skills: pd.DataFrame) -> None:
+def _correction(page: Page, skills: pd.DataFrame) -> None:
     if skills.empty:
         return
     page.section("What a corrected model is worth")
@@ -302,7 +237,7 @@ def _correction(page: "Page", skills: pd.DataFrame) -> None:
     page.table(table, "Held-out Brier scores are squared errors in forecasting single raters.")
 
 
-def _excess_figure(rates: pd.DataFrame) -> "Figure":
+def _excess_figure(page: Page, rates: pd.DataFrame, framing: str) -> None:
     from .style import INK, MARKERS, PALETTE, new_figure, wrapped
 
     minds = list(rates["mind"].unique())
@@ -320,13 +255,16 @@ def _excess_figure(rates: pd.DataFrame) -> "Figure":
     axes.set_ylim(len(minds) - 0.5, -0.5)
     figure.supxlabel("Sanction rate less people's (percentage points)", fontsize=10)
     figure.legend(loc="outside upper center", ncols=3)
-    return figure
+    caption = f"How much more often than people a model says that someone {framing} sanction."
+    page.figure("sanction_rates", figure, f"{caption} Lines are 95% intervals.")
 
 
-def _grid_figure(rows: pd.DataFrame, panel: str, item: str) -> "Figure":
+def _grid_figure(page: Page, rows: pd.DataFrame, panel: str, item: str) -> None:
     """Each model's difference from people in points, as a grid for each value of `panel`."""
     from .style import INK, new_figure, wrapped
 
+    if rows.empty:
+        return
     minds, items = list(rows["mind"].unique()), list(rows[item].unique())
     names, parts = [wrapped(name) for name in minds], list(rows.groupby(panel, sort=False))
     line = 0.06 + 0.16 * max(name.count("\n") + 1 for name in names)
@@ -360,4 +298,10 @@ def _grid_figure(rows: pd.DataFrame, panel: str, item: str) -> "Figure":
     panels[-1].set_xticks(
         range(len(items)), labels, rotation=45, ha="right", rotation_mode="anchor"
     )
-    return figure
+    page.section(f"Which {item}s")
+    page.figure(
+        f"{item}s",
+        figure,
+        f"How much more often a model chooses each {item}, in percentage points. Red is more than "
+        "people and blue is less. A bold figure has a 95% interval that excludes zero.",
+    )

@@ -5,20 +5,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from ...agents.recorded import chosen_actions, quotient
 from ...scenarios.errors import listing
 from ...scenarios.vocabulary import ACTIONS, FRAMINGS, NORMREACT, TIES, Framing
 from ..results.result import Result
 from .code import codes_section
+from .correct import PEOPLE
 from .page import Page
-from .style import ACTION_COLOURS, BLUE, INK, new_figure, wrapped
 from .summary import Saved, Step, Summary
 from .wording import percent, spoken
 
-PEOPLE = dict(zip(TIES, ("friends and relatives", "acquaintances", "strangers"), strict=True))
 LEVEL = 0.05
 MOST_FAILURES_SHOWN = 20
 
@@ -94,20 +91,12 @@ def _rate_cells(rates: pd.DataFrame) -> pd.DataFrame:
 
 
 def build(result: Result) -> Page:
-
     page = Page(result, summary(result))
-    page.figure(
-        "sanction_rates",
-        _rates(result),
-        "The share who would sanction, by their tie to the wrongdoer, with 95% intervals.",
-    )
-    page.section("Which actions the model expects")
-    page.figure("actions", _actions(result.answers), "The mean chance of each action.")
+    _rates(page, result)
+    _actions(page, result.answers)
     page.section("How much the wording and the persona matter")
     if len(groups := result.rates[result.rates["by"] != "all"]):
         page.table(_rate_cells(groups), "The share who sanction (95% interval; rates.csv).")
-    if "wording" in result.tables:
-        _wording(page, result.wording)
     if "codes" in result.tables:
         codes_section(page, result.codes)
     if len(result.failures):
@@ -115,7 +104,8 @@ def build(result: Result) -> Page:
     return page
 
 
-def _rates(result: Result) -> Figure:
+def _rates(page: Page, result: Result) -> None:
+    from .style import BLUE, INK, new_figure, wrapped
 
     figure = new_figure(2.6)
     axes = figure.subplots()
@@ -127,13 +117,15 @@ def _rates(result: Result) -> Figure:
             axes.plot(rows["rate"], places, marker, color=colour, label=label, clip_on=False)
     axes.set_yticks(range(len(TIES)), [wrapped(name, 14) for name in PEOPLE.values()])
     axes.set(xlim=(0, 1), ylim=(len(TIES) - 0.5, -0.5), xlabel="Share who would sanction")
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.xaxis.set_major_formatter("{x:.0%}")
     axes.grid(axis="x")
     figure.legend(loc="outside upper center", ncols=2)
-    return figure
+    caption = "The share who would sanction, by their tie to the wrongdoer, with 95% intervals."
+    page.figure("sanction_rates", figure, caption)
 
 
-def _actions(answers: pd.DataFrame) -> Figure:
+def _actions(page: Page, answers: pd.DataFrame) -> None:
+    from .style import ACTION_COLOURS, new_figure, wrapped
 
     figure = new_figure(3.8)
     axes = figure.subplots()
@@ -146,35 +138,10 @@ def _actions(answers: pd.DataFrame) -> Figure:
         left = left + shares
     axes.set(xlim=(0, 1), xlabel="Chance of the action")
     axes.invert_yaxis()
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.xaxis.set_major_formatter("{x:.0%}")
     figure.legend(loc="outside lower center", ncols=3)
-    return figure
-
-
-def _wording(page: Page, wording: pd.DataFrame) -> None:
-    page.text(
-        "The spread is the highest wording's sanction rate less the lowest's. If wording did "
-        "nothing, resampling alone would keep it under the figure by chance 19 times in 20. Two "
-        "answers to one question flip if only one of them is a sanction. Flips between samples "
-        "need two or more samples."
-    )
-    rows = [
-        {
-            "question": f"{PEOPLE[row['tie']]} {row['framing']}",
-            "lowest": percent(row["lowest"]),
-            "highest": percent(row["highest"]),
-            "spread, points": f"{100 * row['spread']:.1f}",
-            "by chance": f"{100 * row['spread_by_chance']:.1f}",
-            "p": f"{row['p_value']:.3f}",
-            "flips between wordings": percent(row["flips_between_wordings"]),
-            "flips between samples": percent(row["flips_between_samples"]),
-        }
-        for row in wording.to_dict("records")
-    ]
-    caption = (
-        f"Scenarios answered in every wording: {wording['scenarios'].iloc[0]:,} (wording.csv)."
-    )
-    page.table(pd.DataFrame(rows), caption)
+    page.section("Which actions the model expects")
+    page.figure("actions", figure, "The mean chance of each action.")
 
 
 def _failures(page: Page, failures: pd.DataFrame) -> None:

@@ -10,13 +10,11 @@ import pandas as pd
 
 from ...scenarios.answers import read_answers
 from ...scenarios.errors import InputError, unknown_name
-from ...scenarios.mapping import read_mapping
-from ...scenarios.normreact import ACTION_COLUMNS
-from ...scenarios.participants import counted
-from ...scenarios.rating_files import count_ratings, human_rows
+from ...scenarios.mapping import counted, read_mapping
+from ...scenarios.ratings import count_ratings, human_rows
 from ...scenarios.scenario_sets import load_scenarios, scenario_rows
 from ...scenarios.tables import read_table
-from ...scenarios.vocabulary import ACTIONS, DETAILS, TIES, Scenario
+from ...scenarios.vocabulary import ACTION_COLUMNS, ACTIONS, DETAILS, TIES, Scenario
 from ...sim.networks.edge_tables import END_COLUMNS
 from ...sim.networks.files import graph_format, read_network
 from ...sim.networks.statistics import in_largest_component

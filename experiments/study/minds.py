@@ -16,10 +16,8 @@ from ...agents.mind import Mind
 from ...agents.names import CORRECTED, LISTED, LIVE, SURVEYED, function_name, is_surveyed
 from ...agents.registry import BUNDLED_MINDS, Registry
 from ...scenarios.errors import InputError, unknown_name
-from ...scenarios.normreact import human_ratings
 from ...scenarios.progress import unwatched, watched_by
-from ...scenarios.rating_files import read_ratings
-from ...scenarios.ratings import Ratings
+from ...scenarios.ratings import human_ratings, read_ratings
 from ...scenarios.scenario_sets import load_scenarios
 from ...scenarios.vocabulary import Scenario
 from ...sim.engine.world import MAX_MINDS, World, mixed_minds, shared_scenarios
@@ -155,7 +153,7 @@ class CheckedMinds:
 
     def __init__(self, request: StudyRequest, control: bool = True, modal: bool = False) -> None:
         study = request.study
-        registry = replace(_study_registry(study), functions=request.functions)
+        registry = replace(study_registry(study), functions=request.functions)
         human = HumanMind(registry.ratings)
         self.offered = registry.scenarios or registry.ratings.scenarios
         rated = tuple(
@@ -235,6 +233,11 @@ def study_costs(study: Study, incidents: int) -> str:
     request = StudyRequest(study)
     expected = expected_costs(request, request.network(), incidents)
     lines = [f"{model}: {estimate}" for model, estimate in expected.items()]
+    if study.llm.retell and any(estimate.calls for estimate in expected.values()):
+        lines.append(
+            "The cost of retelling depends on how much a model gossips, which only its answers "
+            "can tell. For a closer estimate, try it first with --max-calls 30."
+        )
     return "\n".join(lines) or "The study calls no model and costs nothing."
 
 
@@ -286,17 +289,14 @@ def _made(request: StudyRequest, network: Network | None, control: bool, modal: 
     return StudyMinds(scenarios, minds, listed, registry, len(offered) - len(scenarios))
 
 
-def study_ratings(keys: SourceKeys) -> Ratings:
-    return read_ratings(keys.ratings, keys.mapping) if keys.ratings else human_ratings()
-
-
 def study_scenarios(keys: SourceKeys) -> tuple[Scenario, ...]:
     return load_scenarios(keys.scenarios, keys.mapping) if keys.scenarios else ()
 
 
-def _study_registry(study: Study) -> Registry:
+def study_registry(study: Study) -> Registry:
     """What makes minds for the study's ratings, scenarios and LLM settings."""
-    return Registry(study_ratings(study), study_scenarios(study), study.llm)
+    ratings = read_ratings(study.ratings, study.mapping) if study.ratings else human_ratings()
+    return Registry(ratings, study_scenarios(study), study.llm)
 
 
 def _listed_mind(name: str, minds: dict[str, Mind], registry: Registry) -> Mind:

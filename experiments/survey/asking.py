@@ -1,14 +1,31 @@
-"""What the commands that ask one model share: their `llm` keys, and the model in a manifest."""
+"""What the commands that ask one model share: their `llm` keys, their manifest and a dry run."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from ...agents.llm.budget import rehearsal
 from ...agents.llm.functions import Model
 from ...agents.names import anchored_name, function_file, function_name
 from ..results.manifest import describe
+from ..results.result import Result
 from ..study.file import input_files, load_study
 from ..study.keys import Study
+
+
+class Plan(NamedTuple):
+    """A checked command, of which nothing has been sent."""
+
+    manifest: dict[str, Any]
+    run: Callable[[], Result]
+    opening: str = ""
+    """What the user should hear before the first call."""
+
+    def costs(self) -> str:
+        """From a rehearsal of the whole command, so whatever can fail without a call fails here."""
+        with rehearsal() as budget:
+            self.run()
+        return f"{self.manifest['study']['model']}: {budget.expected}"
 
 
 def llm_study(keys: Mapping[str, Any], **others: Any) -> Study:

@@ -1,62 +1,44 @@
 """`code`: turn the free-text reactions that a simulation logged into the eight actions."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ...agents.llm.budget import CostEstimate
-from ...agents.llm.coder import CODES, UNCLEAR, Coder, Said, code_cell, coding_question
+from ...agents.llm.coder import CODES, UNCLEAR, Coder, Said, code_cell
 from ...agents.llm.survey import MOST_QUESTIONS
 from ...agents.mind import Mind
 from ...scenarios import cells
 from ...scenarios.errors import InputError, unknown_name
 from ...scenarios.logs import read_log
-from ...scenarios.normreact import DATA, human_ratings
+from ...scenarios.ratings import human_ratings
+from ...scenarios.scenario_sets import DATA
 from ...scenarios.vocabulary import ACTIONS, TIES
 from ..results.result import Result
-from .asking import llm_study, located, model_manifest
+from .asking import Plan, llm_study, located, model_manifest
 
 SAMPLE, SAMPLE_FILE = "sample", DATA.parent / "coder_sample.csv"
 
 
-@dataclass(frozen=True, eq=False)
-class CodingPlan:
-    """A checked log, of which nothing has been sent."""
-
-    log: pd.DataFrame
-    coder: Coder
-    manifest: dict[str, Any]
-
-    def _said(self) -> list[Said]:
-        return [Said(*row) for row in self.log[["text", "story"]].to_numpy() if row[0]]
-
-    def estimate(self) -> CostEstimate:
-        unknown = [said for said in dict.fromkeys(self._said()) if not self.coder.known(said)]
-        return self.coder.client.expected([*map(coding_question, unknown)])
-
-    def run(self) -> Result:
-        codes = self.log.assign(action=UNCLEAR, coded_by="nobody: empty")
-        codes.loc[codes["text"] != "", ["action", "coded_by"]] = self.coder.code(self._said())
-        if codes["action"][codes["text"] != ""].eq("").all():
-            self.coder.client.require_an_answer()
-        tables = {"codes.csv": codes, "shares.csv": _shares(codes)}
-        facts: dict[str, Any] = {
-            "rows": len(codes),
-            "gaps": int((~codes["action"].isin(ACTIONS)).sum()),
-        }
-        facts["column"], notes = self.log.attrs["column"], [str(self.coder)]
-        labelled = codes[(cells.parsed(codes, "label", str) != "") & (codes["action"] != "")]
-        if len(labelled):
-            pairs = labelled.groupby(["label", "action"], sort=False).size()
-            tables["agreement.csv"] = pairs.rename("count").reset_index()
-            facts |= agreement(labelled["label"], labelled["action"])
-        if self.manifest["study"]["log"] == SAMPLE:
-            notes.append("The sample is model-written and model-labelled. No person checked it.")
-        return Result(self.manifest, tables, notes, facts)
+def _result(log: pd.DataFrame, coder: Coder, manifest: dict[str, Any]) -> Result:
+    codes, worded = log.assign(action=UNCLEAR, coded_by="nobody: empty"), log["text"] != ""
+    said = [Said(*row) for row in log.loc[worded, ["text", "story"]].to_numpy()]
+    codes.loc[worded, ["action", "coded_by"]] = coder.code(said)
+    if codes["action"][worded].eq("").all():
+        coder.client.require_an_answer()
+    tables, notes = {"codes.csv": codes, "shares.csv": _shares(codes)}, [str(coder)]
+    gaps = int((~codes["action"].isin(ACTIONS)).sum())
+    facts = {"rows": len(codes), "gaps": gaps, "column": log.attrs["column"]}
+    labelled = codes[(cells.parsed(codes, "label", str) != "") & (codes["action"] != "")]
+    if len(labelled):
+        pairs = labelled.groupby(["label", "action"], sort=False).size()
+        tables["agreement.csv"] = pairs.rename("count").reset_index()
+        facts |= agreement(labelled["label"], labelled["action"])
+    if manifest["study"]["log"] == SAMPLE:
+        notes.append("The sample is model-written and model-labelled. No person checked it.")
+    return Result(manifest, tables, notes, facts)
 
 
 def agreement(labels: pd.Series, codes: pd.Series) -> dict[str, Any]:
@@ -106,15 +88,17 @@ def _read_log(path: Path, column: str | None) -> pd.DataFrame:
     return table.reset_index(names="row")
 
 
-def plan_coding(
-    model: str, log: str | Path, column: str | None, keys: Mapping[str, Any]
-) -> CodingPlan:
+def plan_coding(model: str, log: str | Path, column: str | None, keys: Mapping[str, Any]) -> Plan:
     study, model = llm_study(keys), str(located(model))
     file = None if log == SAMPLE else Path(log).expanduser().absolute()
     table = _read_log(file or SAMPLE_FILE, column)
     arguments = {"log": str(file or SAMPLE), "column": column}
     manifest = model_manifest("code", model, study, arguments, [file])
-    return CodingPlan(table, Coder(model, study.llm, study.llm.codes), manifest)
+    return Plan(
+        manifest,
+        lambda: _result(table, Coder(model, study.llm, study.llm.codes), manifest),
+        f"The reactions are taken from the column {table.attrs['column']!r}.",
+    )
 
 
 def code(model: str, log: str | Path = SAMPLE, *, column: str | None = None, **keys: Any) -> Result:

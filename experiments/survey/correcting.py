@@ -1,41 +1,26 @@
 """`correct`: predict how people would react to the user's own scenarios, from a model's answers."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from ...agents.corrected import CorrectedMind, mean_chances, saved_table
-from ...agents.llm.budget import CostEstimate
 from ...agents.llm.functions import Model
-from ...agents.llm.survey import Surveyor, estimate_survey, run_survey
+from ...agents.llm.survey import Surveyor, run_survey
 from ...agents.names import CORRECTED, LIVE, SURVEYED, function_file, mind_file
-from ...agents.recorded import RecordedMind, require_same_text, scenario_keys
+from ...agents.recorded import RecordedMind, require_same_text
 from ...agents.registry import BUNDLED_MINDS, Registry
-from ...scenarios.answers import with_text_hashes, with_version
+from ...scenarios.answers import scenario_keys, with_text_hashes, with_version
 from ...scenarios.errors import InputError
 from ...scenarios.vocabulary import ACTIONS, FRAMINGS, GENDERS, TIES, Framing, Scenario
 from ..results.result import Result
-from ..study.keys import Study
-from ..study.minds import study_ratings, study_scenarios
-from .asking import llm_study, located, model_manifest
+from ..study.minds import study_registry
+from .asking import Plan, llm_study, located, model_manifest
 from .skill import correction_skill
 
 CHANCE_LABELS = ["mind", "scenario", "violator_gender", "tie", "action"]
-
-
-def correction_tables(
-    mind: CorrectedMind, framing: Framing | None = None
-) -> dict[str, pd.DataFrame]:
-    """corrected.csv is the mind, and corrections.csv its skill under one framing or each."""
-    model = mind.label.removeprefix(CORRECTED)
-    skills = [
-        {"mind": model, "framing": asked.value, **correction_skill(mind, asked).columns()}
-        for asked in ([framing] if framing else mind.framings())
-    ]
-    return {"corrected.csv": saved_table(mind), "corrections.csv": pd.DataFrame(skills)}
 
 
 def chance_table(
@@ -50,61 +35,45 @@ def chance_table(
     return labels.to_frame(index=False).assign(chance=chances.ravel())
 
 
-@dataclass(frozen=True, eq=False)
-class CorrectionPlan:
-    """A checked correction, for which nothing has been sent."""
-
-    model: Model | RecordedMind
-    """What is to be surveyed, or its answers."""
-    fitted_on: RecordedMind | None
-    """The answers to the rated scenarios, unless they are the model's own."""
-    asked: tuple[Scenario, ...]
-    study: Study
-    registry: Registry
-    manifest: dict[str, Any]
-
-    def estimate(self) -> CostEstimate:
-        if isinstance(self.model, RecordedMind):
-            return CostEstimate()
-        return estimate_survey(self.model, self.asked, self.study.llm)
-
-    def run(self) -> Result:
-        if isinstance(self.model, RecordedMind):
-            name, own, notes = self.model.label, self.model.answers, []
-        else:
-            survey = run_survey(self.model, self.asked, self.study.llm)
-            name, own, notes = survey.model, survey.answers, list(survey.notes)
-        offered, ratings = self.registry.scenarios, self.registry.ratings
-        own = answers = with_text_hashes(own, offered)
-        if self.fitted_on:
-            others, answered = self.fitted_on.answers, set(scenario_keys(own))
-            others = others[[key not in answered for key in scenario_keys(others)]]
-            answers = pd.concat([own, others], ignore_index=True).fillna("")
-        mind, framing = CorrectedMind(RecordedMind(name, answers), ratings), self.study.framing
-        asked = set(scenario_keys(own))
-        scenarios = [s for s in offered if s.key in asked and mind.covers(s, framing)]
-        if not scenarios:
-            raise InputError(f"{name} answered none of these scenarios. Survey it on them.")
-        if lost := len(offered) - len(scenarios):
-            notes.append(f"{lost:,} of your scenarios got no usable answer, and so no prediction.")
-        tables = correction_tables(mind, framing)
-        saved, wanted = tables["corrected.csv"], {scenario.key for scenario in scenarios}
-        tables["corrected.csv"] = saved[[key in wanted for key in scenario_keys(saved)]]
-        tables["chances.csv"] = chance_table(mind, scenarios, framing)
-        tables["answers.csv"] = with_version(own)
-        base = self.fitted_on
-        # Only the record of a survey can say that the same model answered: a like name cannot.
-        borrowed = base is not None and (base.label != name or base.label in BUNDLED_MINDS)
-        if not base and len(ratings.scenarios) > 2 * mind.predictions(framing).fitted_on:
-            notes.append(
-                "The fit used only the rated scenarios that the model had answered. For a better "
-                "one, run `survey` on all of them first."
-            )
-        if base and borrowed:
-            theirs = correction_tables(CorrectedMind(base, ratings), framing)
-            tables["corrections.csv"] = theirs["corrections.csv"]
-        facts = {"mind": mind.label, "scenarios": len(scenarios), "borrowed": borrowed}
-        return Result(self.manifest, tables, [mind.caveat, *notes], facts)
+def _result(
+    model: RecordedMind,
+    base: RecordedMind | None,
+    registry: Registry,
+    framing: Framing,
+    manifest: dict[str, Any],
+    notes: Sequence[str] = (),
+) -> Result:
+    """`base` has the answers to the rated scenarios, unless they are the model's own."""
+    name, offered, ratings, notes = model.label, registry.scenarios, registry.ratings, [*notes]
+    own = answers = with_text_hashes(model.answers, offered)
+    answered = set(scenario_keys(own))
+    if base:
+        others = base.answers[[key not in answered for key in scenario_keys(base.answers)]]
+        answers = pd.concat([own, others], ignore_index=True).fillna("")
+    mind = CorrectedMind(RecordedMind(name, answers), ratings)
+    scenarios = [s for s in offered if s.key in answered and mind.covers(s, framing)]
+    if not scenarios:
+        raise InputError(f"{name} answered none of these scenarios. Survey it on them.")
+    if lost := len(offered) - len(scenarios):
+        notes.append(f"{lost:,} of your scenarios got no usable answer, and so no prediction.")
+    if not base and len(ratings.scenarios) > 2 * mind.predictions(framing).fitted_on:
+        notes.append(
+            "The fit used only the rated scenarios that the model had answered. For a better "
+            "one, run `survey` on all of them first."
+        )
+    # Only the record of a survey can say that the same model answered: a like name cannot.
+    borrowed = base is not None and (base.label != name or base.label in BUNDLED_MINDS)
+    judged = CorrectedMind(base, ratings) if base and borrowed else mind
+    skill = {"mind": judged.label.removeprefix(CORRECTED), "framing": framing.value}
+    saved, wanted = saved_table(mind), {scenario.key for scenario in scenarios}
+    tables = {
+        "corrected.csv": saved[[key in wanted for key in scenario_keys(saved)]],
+        "corrections.csv": pd.DataFrame([skill | correction_skill(judged, framing).columns()]),
+        "chances.csv": chance_table(mind, scenarios, framing),
+        "answers.csv": with_version(own),
+    }
+    facts = {"mind": mind.label, "scenarios": len(scenarios), "borrowed": borrowed}
+    return Result(manifest, tables, [mind.caveat, *notes], facts)
 
 
 def _recorded(name: str, registry: Registry) -> RecordedMind:
@@ -116,22 +85,22 @@ def _recorded(name: str, registry: Registry) -> RecordedMind:
 
 def plan_correction(
     model: Model, fitted_on: str | Path | None, keys: Mapping[str, Any], **sources: Any
-) -> CorrectionPlan:
+) -> Plan:
     """`sources` are the study keys `scenarios`, `ratings`, `mapping` and `framing`."""
     model, study = located(model), llm_study(keys, **sources)
-    registry = Registry(study_ratings(study), study_scenarios(study), study.llm)
+    registry = study_registry(study)
     fitted_on = str(located(str(fitted_on))) if fitted_on else None
     files = [mind_file(name) for name in (model, fitted_on) if isinstance(name, str)]
     manifest = model_manifest("correct", model, study, {"fitted_on": fitted_on}, files)
 
     is_file = isinstance(model, str) and mind_file(model) and not function_file(model)
-    subject = _recorded(str(model), registry) if is_file else model
+    given = _recorded(str(model), registry) if is_file else None
     base, asked = _recorded(fitted_on, registry) if fitted_on else None, registry.scenarios
     if base:  # whatever is wrong with it fails here, before anything is paid for
         CorrectedMind(base, registry.ratings).predictions(study.framing)
         for scenario in asked:
             require_same_text(base.label, base.text_hashes, scenario)
-    elif not is_file:
+    elif not given:
         if not registry.ratings.raters[FRAMINGS.index(study.framing)].any():
             raise InputError(
                 f"The raters were not asked what people {study.framing} do. Set --framing."
@@ -141,7 +110,15 @@ def plan_correction(
             asked = registry.scenarios_to_correct(surveyor)
         except InputError as error:
             raise InputError(f"{error} Or name answers to them with --fitted-on.") from None
-    return CorrectionPlan(subject, base, asked, study, registry, manifest)
+
+    def run() -> Result:
+        if given:
+            return _result(given, base, registry, study.framing, manifest)
+        done = run_survey(model, asked, study.llm)
+        surveyed = RecordedMind(done.model, done.answers)
+        return _result(surveyed, base, registry, study.framing, manifest, done.notes)
+
+    return Plan(manifest, run)
 
 
 def correct(

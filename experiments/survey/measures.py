@@ -15,10 +15,10 @@ from scipy.stats import rankdata
 
 from ...agents.corrected import CorrectedMind
 from ...agents.human import HUMAN
-from ...agents.recorded import JUDGMENTS, AnswerArrays, Floats, RecordedMind, quotient
+from ...agents.recorded import AnswerArrays, Floats, RecordedMind, quotient
 from ...scenarios.errors import InputError
 from ...scenarios.ratings import Ratings
-from ...scenarios.vocabulary import ACTIONS, EMOTIONS, FRAMINGS, GENDERS, ROLES, TIES
+from ...scenarios.vocabulary import ACTIONS, EMOTIONS, FRAMINGS, GENDERS, JUDGMENTS, ROLES, TIES
 from ..stats.estimate import estimate
 from ..stats.resampling import scenario_weights
 from .skill import SKILL_COLUMNS, correction_skill, squared_errors

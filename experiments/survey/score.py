@@ -10,12 +10,10 @@ import pandas as pd
 
 from ...agents.human import HUMAN
 from ...agents.rate_model import LEAST_SCENARIOS
-from ...agents.recorded import AnswerArrays, scenario_keys, wording_caveat
-from ...scenarios.answers import read_answers, text_hashes
+from ...agents.recorded import AnswerArrays, wording_caveat
+from ...scenarios.answers import read_answers, recorded_answers, scenario_keys, text_hashes
 from ...scenarios.errors import InputError, unknown_name
-from ...scenarios.normreact import human_ratings, recorded_answers
-from ...scenarios.rating_files import read_ratings, read_responses
-from ...scenarios.ratings import Ratings
+from ...scenarios.ratings import Ratings, human_ratings, read_ratings, read_responses
 from ...scenarios.vocabulary import FRAMINGS, RECORDED_MODELS
 from ..results.manifest import describe
 from ..results.result import Result

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ...scenarios.errors import InputError, unknown_name
-from ...scenarios.participants import is_qualtrics, participants
+from ...scenarios.mapping import is_qualtrics, participants
 from ...scenarios.table_files import NUMBER, column_names
 from ...scenarios.tables import read_table, row_error, with_value_labels
 from ...scenarios.vocabulary import Tie

@@ -7,8 +7,14 @@ from normcascade.agents.corrected import CorrectedMind
 from normcascade.agents.human import HumanMind
 from normcascade.agents.recorded import RecordedMind, bundled_mind
 from normcascade.scenarios.errors import InputError
-from normcascade.scenarios.normreact import ACTION_COLUMNS, human_ratings
-from normcascade.scenarios.vocabulary import RECORDED_MODELS, SANCTION_CODES, Framing, Scenario
+from normcascade.scenarios.ratings import human_ratings
+from normcascade.scenarios.vocabulary import (
+    ACTION_COLUMNS,
+    RECORDED_MODELS,
+    SANCTION_CODES,
+    Framing,
+    Scenario,
+)
 from normcascade.sim.engine.incidents import draw_incidents
 from normcascade.sim.engine.run import run_incidents
 from normcascade.sim.engine.world import World

@@ -11,7 +11,7 @@ from normcascade.agents.human import (
     rate_levels,
 )
 from normcascade.scenarios import Framing
-from normcascade.scenarios.normreact import human_ratings
+from normcascade.scenarios.ratings import human_ratings
 
 
 @pytest.mark.parametrize("tie", range(3))

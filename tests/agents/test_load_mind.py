@@ -9,7 +9,7 @@ import pytest
 from normcascade.agents import Mind, Situation, load_mind
 from normcascade.experiments import compare
 from normcascade.scenarios import Framing, Gender, InputError, Scenario, Tie
-from normcascade.scenarios.normreact import human_ratings
+from normcascade.scenarios.ratings import human_ratings
 
 RATED = human_ratings().scenarios
 AT = Situation(RATED[5], Gender.FEMALE, Framing.SHOULD, Tie.WEAK)

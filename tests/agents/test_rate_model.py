@@ -9,7 +9,7 @@ from scipy.stats import binom
 from normcascade.agents import rate_model
 from normcascade.agents.rate_model import fit_logistic, fit_weight, predict_rates
 from normcascade.agents.recorded import AnswerArrays, bundled_mind
-from normcascade.scenarios.normreact import human_ratings
+from normcascade.scenarios.ratings import human_ratings
 from normcascade.scenarios.vocabulary import Framing
 
 

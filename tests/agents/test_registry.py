@@ -3,7 +3,9 @@ import pytest
 from normcascade.agents.recorded import RecordedMind
 from normcascade.agents.registry import Registry
 from normcascade.scenarios import Framing, InputError, Scenario
-from normcascade.scenarios.normreact import DATA, human_ratings, recorded_answers
+from normcascade.scenarios.answers import recorded_answers
+from normcascade.scenarios.ratings import human_ratings
+from normcascade.scenarios.scenario_sets import DATA
 from normcascade.scenarios.vocabulary import ACTIONS, FRAMINGS, RECORDED_MODELS
 
 

@@ -10,7 +10,7 @@ from normcascade.experiments import compare
 from normcascade.experiments.report import summary_of
 from normcascade.experiments.study.stored import FORMER_RULES
 from normcascade.scenarios import InputError
-from normcascade.scenarios.normreact import recorded_answers
+from normcascade.scenarios.answers import recorded_answers
 from normcascade.scenarios.vocabulary import RECORDED_MODELS, SANCTIONS
 
 SMALL = {"incidents": 884, "network": {"people": 300}, "report": False}

@@ -13,8 +13,7 @@ from normcascade.experiments.analyses.ratios import PairedRuns
 from normcascade.experiments.stats.resampling import Bootstrap
 from normcascade.experiments.study.keys import Study
 from normcascade.scenarios import Scenario
-from normcascade.scenarios.normreact import human_ratings
-from normcascade.scenarios.ratings import Ratings
+from normcascade.scenarios.ratings import Ratings, human_ratings
 from normcascade.scenarios.vocabulary import SANCTION_CODES
 from normcascade.sim import NetworkSettings, build_network
 from normcascade.sim.engine.world import World

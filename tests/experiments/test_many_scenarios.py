@@ -10,8 +10,7 @@ from normcascade.experiments.stats.resampling import MOST_SCENARIOS, scenario_we
 from normcascade.experiments.stats.sampling_error import RaterError
 from normcascade.experiments.study.keys import Study
 from normcascade.scenarios import InputError, Scenario
-from normcascade.scenarios.normreact import human_ratings
-from normcascade.scenarios.ratings import Ratings
+from normcascade.scenarios.ratings import Ratings, human_ratings
 from normcascade.scenarios.vocabulary import Framing
 from normcascade.sim import NetworkSettings, build_network
 from normcascade.sim.engine.world import World

@@ -17,8 +17,7 @@ from normcascade.agents.human import HumanMind
 from normcascade.experiments import compare, inspect, questionnaire
 from normcascade.experiments.analyses.questionnaire import Variances, assignments
 from normcascade.scenarios.errors import InputError
-from normcascade.scenarios.normreact import human_ratings
-from normcascade.scenarios.rating_files import read_ratings, read_responses
+from normcascade.scenarios.ratings import human_ratings, read_ratings, read_responses
 from normcascade.scenarios.vocabulary import ACTIONS
 
 ROOT = Path(__file__).parents[2]

@@ -13,8 +13,7 @@ from normcascade.experiments.analyses.ratios import estimate_ratios
 from normcascade.experiments.report import summary_of
 from normcascade.experiments.stats.sampling_error import reliability
 from normcascade.experiments.study.minds import make_minds, read_request
-from normcascade.scenarios.answers import as_answers
-from normcascade.scenarios.normreact import recorded_answers
+from normcascade.scenarios.answers import as_answers, recorded_answers
 from normcascade.scenarios.vocabulary import ACTIONS, GENDERS, TIES
 
 SCENARIOS = HumanMind().ratings.scenarios

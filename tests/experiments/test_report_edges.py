@@ -26,7 +26,7 @@ from normcascade.experiments import (
 )
 from normcascade.experiments.report import report_of
 from normcascade.experiments.report.style import figure_style
-from normcascade.scenarios.normreact import recorded_answers
+from normcascade.scenarios.answers import recorded_answers
 from normcascade.scenarios.vocabulary import ACTIONS
 
 from ..chromium import offline_chromium

@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 
 from normcascade.experiments import compare, load_result, survey
-from normcascade.experiments.survey.rates import wording_table
-from normcascade.scenarios.normreact import ACTION_COLUMNS, human_ratings
+from normcascade.experiments.survey.surveying import wording_table
+from normcascade.scenarios.ratings import human_ratings
+from normcascade.scenarios.vocabulary import ACTION_COLUMNS
 
 from ..command_line import status
 from ..llm_fixtures import llm, server  # noqa: F401
@@ -45,7 +46,7 @@ def test_the_command_writes_a_mind_and_a_report(command, server, llm, rated, tmp
     assert command(*flags, "--out", out) == 0
     assert "Answered 23 of 24" in capsys.readouterr().out
     page = (out / "report.html").read_text()
-    assert "resampling alone" in page
+    assert "Rewording moves these shares" in page
     assert "&lt;script&gt;" in page
     assert "<script>" not in page
     assert set(load_result(out).answers["persona"]) == {"=a nurse, retired"}
@@ -157,10 +158,6 @@ def test_wording_that_does_nothing_is_seldom_called_an_effect(samples):
     )
     assert (tables["p_value"] <= 0.05).mean() <= 0.1
     assert 0.4 < tables["p_value"].mean() < 0.7
-    # Two answers differ with chance 2p(1 - p), which averages 0.42 for p from 0.1 to 0.7.
-    assert tables["flips_between_wordings"].mean() == pytest.approx(0.42, abs=0.02)
-    expected = 0.42 if samples > 1 else np.nan
-    assert tables["flips_between_samples"].mean() == pytest.approx(expected, abs=0.02, nan_ok=True)
 
 
 def test_wording_that_matters_is_measured():
@@ -173,8 +170,8 @@ def test_wording_that_matters_is_measured():
 def test_resampling_moves_nothing_for_a_model_that_repeats_itself():
     once = simulated_answers(np.random.default_rng(0), 0, 1)
     table = wording_table(pd.concat([once, once.assign(sample=1)], ignore_index=True), 2, 2)
-    assert not table[["spread_by_chance", "flips_between_samples"]].any(axis=None)
-    assert table["flips_between_wordings"].all()
+    assert not table["spread_by_chance"].any()
+    assert table["spread"].any()
 
 
 def test_the_report_quotes_a_stated_reason_and_costs_no_extra_call(server, llm, rated, tmp_path):

@@ -4,9 +4,11 @@ import pandas as pd
 import pytest
 
 from normcascade.scenarios import cells
-from normcascade.scenarios.answers import ANSWER_COLUMNS, read_answers, write_answers
+from normcascade.scenarios.answers import ANSWER_COLUMNS, read_answers, recorded_answers
 from normcascade.scenarios.errors import InputError
-from normcascade.scenarios.normreact import DATA, recorded_answers
+from normcascade.scenarios.scenario_sets import DATA
+
+from ..answer_files import write_answers
 
 VERSION_1 = Path(__file__).parent / "fixtures" / "answers_v1.csv"
 

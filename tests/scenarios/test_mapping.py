@@ -9,7 +9,7 @@ import pytest
 
 from normcascade.experiments import compare
 from normcascade.scenarios.errors import InputError
-from normcascade.scenarios.rating_files import read_ratings, read_responses
+from normcascade.scenarios.ratings import read_ratings, read_responses
 from normcascade.scenarios.scenario_sets import load_scenarios
 from normcascade.scenarios.vocabulary import Scenario
 

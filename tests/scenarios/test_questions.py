@@ -1,11 +1,11 @@
 import re
+from dataclasses import replace
 
 import pytest
 
 from normcascade.scenarios.errors import InputError
-from normcascade.scenarios.templates import read_template
+from normcascade.scenarios.questions import WORDINGS, read_template
 from normcascade.scenarios.vocabulary import ACTIONS, EMOTIONS
-from normcascade.scenarios.wordings import WORDINGS
 
 
 @pytest.mark.parametrize("wording", WORDINGS, ids=lambda wording: wording.name)
@@ -29,7 +29,9 @@ def test_rewordings_shuffle_the_options_alike_in_prompt_and_schema():
 def test_a_template_fills_its_placeholders_and_nothing_else(tmp_path):
     path = tmp_path / "prompt.txt"
     path.write_text('Read: {scenario}\n{questions}\nNot {"a": 1}', encoding="utf-8-sig")
-    prompt = read_template(path).prompt(r"Ann writes {questions} \1.")
+    prompt = replace(WORDINGS[0], template=read_template(path)).prompt(
+        r"Ann writes {questions} \1."
+    )
     assert prompt.startswith("Read: Ann writes {questions} \\1.\n1. Which emotions")
     assert 'Not {"a": 1}' in prompt
     assert prompt.endswith(WORDINGS[0].reply_form)

@@ -6,7 +6,7 @@ import pytest
 
 from normcascade.scenarios.answers import ANSWER_COLUMNS, read_answers
 from normcascade.scenarios.errors import InputError
-from normcascade.scenarios.rating_files import read_ratings, read_responses
+from normcascade.scenarios.ratings import read_ratings, read_responses
 from normcascade.scenarios.scenario_sets import load_scenarios
 from normcascade.scenarios.vocabulary import EMOTIONS, Scenario
 

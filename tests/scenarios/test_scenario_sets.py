@@ -12,7 +12,7 @@ import pytest
 from normcascade.scenarios import scenario_sets
 from normcascade.scenarios.cells import FOUNDATIONS
 from normcascade.scenarios.errors import InputError
-from normcascade.scenarios.normreact import human_ratings
+from normcascade.scenarios.ratings import human_ratings
 from normcascade.scenarios.scenario_sets import BUNDLED_FILE, load_scenarios, with_texts
 from normcascade.scenarios.vocabulary import Scenario
 

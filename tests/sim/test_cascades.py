@@ -10,7 +10,7 @@ from normcascade.agents import Mind, Reaction
 from normcascade.agents.mind import ReactionTable
 from normcascade.agents.registry import Registry
 from normcascade.scenarios import Action, Framing, InputError
-from normcascade.scenarios.normreact import human_ratings
+from normcascade.scenarios.ratings import human_ratings
 from normcascade.scenarios.vocabulary import ACTIONS, FRAMINGS, GENDERS, RECORDED_MODELS, TIES
 from normcascade.sim import Gossip, NetworkSettings, Witnesses, to_networkx
 from normcascade.sim.engine.incidents import draw_incidents

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ....scenarios.normreact import human_ratings
+from ....scenarios.ratings import human_ratings
 from ....scenarios.vocabulary import EMOTIONS, GENDERS, ROLES
 from ...engine.records import Records
 from ...engine.world import World

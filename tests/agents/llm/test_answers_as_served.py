@@ -7,10 +7,10 @@ from math import log
 import pytest
 
 from normcascade.agents.llm.minds import live_mind
-from normcascade.agents.llm.survey import estimate_survey, run_survey
+from normcascade.agents.llm.survey import run_survey
 from normcascade.scenarios import InputError
 
-from ...llm_fixtures import stories
+from ...llm_fixtures import estimate_survey, stories
 from ...loopback_model import MODEL, answer, fails, says
 from .test_distributions import SCENARIOS, WITNESS, several, with_logprobs
 from .test_providers import GEMINI, ONE, gemini

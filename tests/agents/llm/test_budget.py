@@ -8,13 +8,12 @@ from normcascade.agents.llm.budget import one_budget
 from normcascade.agents.llm.minds import SurveyedMind
 from normcascade.agents.llm.provider import Provider
 from normcascade.agents.llm.settings import LlmSettings
-from normcascade.agents.llm.survey import Surveyor, estimate_survey, run_survey
+from normcascade.agents.llm.survey import Surveyor, run_survey
 from normcascade.experiments import compare
 from normcascade.experiments.study.minds import expected_costs, read_request
-from normcascade.scenarios import Gender
 from normcascade.scenarios.errors import InputError
 
-from ...llm_fixtures import stories
+from ...llm_fixtures import estimate_survey, stories
 from ...loopback_model import MODEL, answer, fails, says
 
 
@@ -185,9 +184,9 @@ def test_a_model_that_costs_more_than_expected_is_stopped_and_then_foreseen(serv
 
 def test_batches_add_up_under_one_cap(server, llm):
     surveyor, scenarios = Surveyor(MODEL, llm(max_calls=3)), stories(3)
-    assert surveyor.expected(scenarios, genders=[Gender.FEMALE]).calls == 3
+    assert surveyor.expected(scenarios).calls == 6
     assert len(surveyor.ask(scenarios[:1]).answers) == 2
-    done = surveyor.ask(scenarios[1:], genders=[Gender.FEMALE])
+    done = surveyor.ask(scenarios[1:2])
     assert (len(done.answers), done.usage.calls) == (3, 3)
     assert list(done.failures["cause"]) == ["over the cap"]
     assert Surveyor(MODEL, llm()).stored(scenarios) == scenarios[:1]

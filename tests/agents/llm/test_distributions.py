@@ -8,11 +8,11 @@ import pytest
 
 from normcascade.agents import Situation, load_mind
 from normcascade.agents.llm.minds import live_mind
-from normcascade.agents.llm.survey import estimate_survey, run_survey
+from normcascade.agents.llm.survey import run_survey
 from normcascade.experiments import compare, score, survey
 from normcascade.scenarios import Framing, Gender, InputError, Tie
 
-from ...llm_fixtures import stories
+from ...llm_fixtures import estimate_survey, stories
 from ...loopback_model import MODEL, answer, fails, prompt, says
 
 SCENARIOS = stories(1)
@@ -161,7 +161,7 @@ def test_a_surveys_chances_reach_its_file_its_mind_and_its_scores(server, llm, t
     result = survey(MODEL, scenarios=file, llm=llm(elicit=elicit, wordings=2))
     assert len({prompt(r) for r in server.requests}) == (2 if elicit == "stated" else 12)
     assert set(result.rates.query("group == 'model'")["rate"]) == {0.25}
-    assert set(result.wording["flips_between_wordings"]) == {2 * 0.25 * 0.75}
+    assert set(result.wording["spread"]) == {0}
     answers = result.save(tmp_path / "out", report=False) / "answers.csv"
     assert set(result.answers["format_version"]) == {3}
     at = replace(WITNESS, scenario=replace(SCENARIOS[0], scenario_set="normreact", id="1"))

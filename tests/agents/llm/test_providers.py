@@ -2,8 +2,10 @@
 
 import io
 import json
+import sqlite3
 import sys
 import time
+from contextlib import closing
 from importlib.util import find_spec
 
 import pytest
@@ -11,8 +13,8 @@ import pytest
 from normcascade.agents.llm.survey import run_survey
 from normcascade.experiments.report.terminal import say, show_table
 from normcascade.scenarios.errors import InputError
+from normcascade.scenarios.questions import WORDINGS
 from normcascade.scenarios.vocabulary import Scenario
-from normcascade.scenarios.wordings import WORDINGS
 
 from ...llm_fixtures import stories
 from ...loopback_model import MODEL, Response, answer, fails, says
@@ -197,6 +199,17 @@ def test_a_schema_holds_no_keyword_that_its_host_rejects(server, llm):
     # Under another provider's name it costs one rejected request, and no retry.
     survey = run_survey(MODEL, stories(2), llm(retries=0, concurrency=1))
     assert (len(survey.answers), survey.usage.calls) == (4, 5)
+
+
+def test_a_local_model_cannot_write_a_share_without_end_and_the_stored_key_is_as_before(
+    server, llm
+):
+    run_survey(MODEL, ONE, settings := llm(elicit="stated"))
+    fields = server.requests[0]["response_format"]["json_schema"]["schema"]["properties"]
+    shares = [share for field in fields.values() for share in field.get("properties", {}).values()]
+    assert shares == [{"type": "integer", "minimum": 0, "maximum": 100}] * 48
+    with closing(sqlite3.connect(settings.store)) as store:
+        assert "maximum" not in store.execute("SELECT request FROM answers").fetchone()[0]
 
 
 def test_the_timeout_bounds_a_reply_that_trickles(server, llm):

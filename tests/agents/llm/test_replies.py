@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from normcascade.agents.llm.failures import Cause, Failure
 from normcascade.agents.llm.replies import action_answer, read_reply, reasoned_answer, survey_answer
 from normcascade.agents.llm.request import Question
-from normcascade.scenarios.wordings import WORDINGS
+from normcascade.scenarios.questions import WORDINGS
 
 ONE_ACTION = Question("", {"properties": {"action": {}}}, action_answer)
 SURVEY = Question("", WORDINGS[0].schema, survey_answer)

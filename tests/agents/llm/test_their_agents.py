@@ -13,14 +13,14 @@ import pytest
 from normcascade.agents import Situation, load_mind
 from normcascade.agents.llm.budget import one_budget
 from normcascade.agents.llm.minds import SurveyedMind, live_mind
-from normcascade.agents.llm.survey import estimate_survey, run_survey
+from normcascade.agents.llm.survey import run_survey
 from normcascade.experiments import compare, load_study
 from normcascade.scenarios import Framing, Gender, InputError, Tie
+from normcascade.scenarios.questions import PAPER
 from normcascade.scenarios.tables import write_csv
 from normcascade.scenarios.vocabulary import ACTIONS
-from normcascade.scenarios.wordings import PAPER
 
-from ...llm_fixtures import stories
+from ...llm_fixtures import estimate_survey, stories
 from ...loopback_model import MODEL, LoopbackModel, answer, prompt, says
 from .test_store import SURVEY
 

@@ -13,7 +13,7 @@ from normcascade.experiments.analyses.as_agent import _paired
 from normcascade.experiments.analyses.own_model import ROUNDS, spanning_order, widening
 from normcascade.experiments.report import summary_of
 from normcascade.scenarios import Framing, InputError
-from normcascade.scenarios.normreact import human_ratings
+from normcascade.scenarios.ratings import human_ratings
 from normcascade.scenarios.vocabulary import ACTIONS, RECORDED_MODELS
 
 from ...command_line import status

@@ -13,7 +13,7 @@ from normcascade.experiments import load_result, policies, run, sweep
 from normcascade.experiments.report import summary_of
 from normcascade.experiments.study.setting import SETTINGS
 from normcascade.experiments.study.stored import FORMER_RULES
-from normcascade.scenarios.normreact import human_ratings
+from normcascade.scenarios.ratings import human_ratings
 from normcascade.scenarios.scenario_sets import load_scenarios
 from normcascade.scenarios.vocabulary import ACTIONS, SANCTIONS
 from normcascade.sim import Outcome, Policy

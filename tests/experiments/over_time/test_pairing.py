@@ -6,7 +6,7 @@ from normcascade.agents.human import HumanMind
 from normcascade.experiments import policies, run
 from normcascade.experiments.study.stored import FORMER_RULES
 from normcascade.scenarios import InputError
-from normcascade.scenarios.normreact import recorded_answers
+from normcascade.scenarios.answers import recorded_answers
 from normcascade.sim import Policy
 
 SMALL = FORMER_RULES | {"steps": 30, "replicates": 2, "network": {"people": 300}, "report": False}

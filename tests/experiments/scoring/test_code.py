@@ -7,7 +7,7 @@ from normcascade.agents import load_mind
 from normcascade.experiments import code, load_result, score, survey
 from normcascade.experiments.survey.coding import SAMPLE_FILE, agreement
 from normcascade.scenarios import InputError
-from normcascade.scenarios.wordings import actor_name
+from normcascade.scenarios.questions import actor_name
 
 from ...command_line import status
 from ...llm_fixtures import llm, server  # noqa: F401

@@ -4,9 +4,9 @@ import pandas as pd
 import pytest
 
 from normcascade.experiments import load_result
-from normcascade.scenarios.answers import write_answers
-from normcascade.scenarios.normreact import recorded_answers
+from normcascade.scenarios.answers import recorded_answers
 
+from ...answer_files import write_answers
 from ...command_line import status
 
 NAME = "=<b>[red]$x$"

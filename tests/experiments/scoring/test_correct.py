@@ -12,7 +12,8 @@ import pytest
 from normcascade.agents import Situation, load_mind
 from normcascade.experiments import compare, correct, load_result, score, survey
 from normcascade.scenarios import InputError, Scenario, load_scenarios
-from normcascade.scenarios.normreact import human_ratings, recorded_answers
+from normcascade.scenarios.answers import recorded_answers
+from normcascade.scenarios.ratings import human_ratings
 from normcascade.scenarios.vocabulary import SANCTIONS
 
 from ...command_line import status

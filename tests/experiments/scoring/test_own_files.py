@@ -4,10 +4,11 @@ import pandas as pd
 import pytest
 
 from normcascade.experiments.survey.score import score
-from normcascade.scenarios.answers import write_answers
+from normcascade.scenarios.answers import recorded_answers
 from normcascade.scenarios.errors import InputError
-from normcascade.scenarios.normreact import recorded_answers
 from normcascade.scenarios.vocabulary import TIES
+
+from ...answer_files import write_answers
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

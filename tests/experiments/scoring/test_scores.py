@@ -8,7 +8,9 @@ from scipy import stats
 from normcascade.agents.corrected import CorrectedMind
 from normcascade.agents.recorded import bundled_mind
 from normcascade.experiments.survey.score import score
-from normcascade.scenarios.normreact import DATA, human_ratings, recorded_answers
+from normcascade.scenarios.answers import recorded_answers
+from normcascade.scenarios.ratings import human_ratings
+from normcascade.scenarios.scenario_sets import DATA
 from normcascade.scenarios.vocabulary import ACTIONS, RECORDED_MODELS, SANCTIONS, Framing
 
 MIND = "gpt-5.2"

@@ -8,9 +8,10 @@ import pytest
 from normcascade.agents.mind import Mind
 from normcascade.experiments import compare, load_result, sweep
 from normcascade.experiments.analyses.sweep_plan import read_plan
-from normcascade.scenarios.answers import write_answers
+from normcascade.scenarios.answers import recorded_answers
 from normcascade.scenarios.errors import InputError
-from normcascade.scenarios.normreact import recorded_answers
+
+from ...answer_files import write_answers
 
 
 class Fixed(Mind):
