@@ -29,7 +29,7 @@ SURVEYED = (len(SCENARIOS), 32, 6)
 
 def false_verdicts(setting: str, surveys: int) -> pd.DataFrame:
     request = read_request(None, {"setting": setting, "minds": "human"})
-    network, blank = request.network(), make_minds(request, control=False)
+    network, blank = request.network(), make_minds(request)
 
     def judged(mind: Mind, scenarios: tuple, whole: bool = False, **keys: float) -> pd.DataFrame:
         measures = ["sanctions", *["harm", GENDER] * whole]

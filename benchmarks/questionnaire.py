@@ -40,7 +40,7 @@ def main(
 ) -> None:
     request = read_request(None, {"setting": setting, "minds": models, "incidents": 4420})
     study, network, rng = request.study, request.network(), np.random.default_rng(0)
-    made = make_minds(request, control=False)
+    made = make_minds(request)
     known = calibrate(made.registry.ratings, study.framing)
     chances = action_chances(rng.beta(*np.moveaxis(known.shapes, -1, 0)), known.mix)
     everybody = replace(made, minds=made.minds | {"human": Population(chances)})

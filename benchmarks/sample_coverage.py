@@ -64,7 +64,7 @@ def main(surveys: int) -> None:
     models = {"placebo": people, "erratic": six, "steady": 0.8 * gemini + 0.2 * people}
     requests = {name: read_request(None, {"setting": name, "minds": "human"}) for name in SETTINGS}
     networks = {name: request.network() for name, request in requests.items()}
-    blank = make_minds(requests["village"], control=False)
+    blank = make_minds(requests["village"])
 
     def ratios(
         setting: str, minds: dict, scenarios: tuple, seed: int, laps: int = 1

@@ -10,7 +10,7 @@ import numpy as np
 
 from normcascade.agents.corrected import CorrectedMind
 from normcascade.agents.recorded import RecordedMind
-from normcascade.experiments.survey.skill import correction_skill
+from normcascade.experiments.survey.correcting import correction_skill
 from normcascade.scenarios.answers import recorded_answers
 from normcascade.scenarios.ratings import human_ratings
 from normcascade.scenarios.vocabulary import ACTION_COLUMNS, RECORDED_MODELS, Framing

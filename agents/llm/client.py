@@ -24,6 +24,7 @@ from .provider import Provider
 from .replies import read_reply, typical_reply, usual_shares, with_chances
 from .request import (
     Answer,
+    AnswerStore,
     Question,
     Reply,
     Request,
@@ -31,7 +32,6 @@ from .request import (
     build_request,
 )
 from .settings import LlmSettings
-from .store import AnswerStore
 
 FIRST_BACKOFF = 1.0
 """Seconds before the first retry after an outage; each later wait is twice as long."""

@@ -42,8 +42,7 @@ from ..study.minds import (
 )
 from ..study.setting import OWN, SETTINGS, setting_parameters
 from ..survey.coding import code_tables
-from ..survey.correcting import CHANCE_LABELS, chance_table
-from ..survey.skill import correction_skill
+from ..survey.correcting import CHANCE_LABELS, chance_table, correction_skill
 from .overturning import (
     NOT_TESTED,
     Predictions,
@@ -72,7 +71,7 @@ def read_plan(source: StudySource, keys: dict[str, Any]) -> AuditPlan:
     request = read_request(source, keys)
     study, manifest = request.study, request.manifest("audit")
     if any(map(is_surveyed, study.minds)) and LISTED not in study.minds:  # before any is paid for
-        baseline, *others = CheckedMinds(request, control=False).names
+        baseline, *others = CheckedMinds(request).names
         if not others:
             raise _nothing_to_audit(baseline)
     if "setting" in study.model_fields_set:
@@ -150,7 +149,7 @@ class Societies:
     def of(requests: Mapping[str, StudyRequest]) -> "Societies":
         networks = {setting: request.network() for setting, request in requests.items()}
         request, network, incidents = _dearest(requests, networks)
-        minds = make_minds(request, network, control=False, incidents=incidents)
+        minds = make_minds(request, network, incidents=incidents)
         offered = tuple(minds.registry.scenarios or minds.registry.ratings.scenarios)
         return Societies(requests, networks, replace(minds, scenarios=offered, dropped=0))
 

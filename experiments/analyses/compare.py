@@ -46,7 +46,7 @@ def compare(
     """
     request = read_request(study, keys)
     study, manifest, network = request.study, request.manifest("compare"), request.network()
-    study_minds = make_minds(request, network, control=False, incidents=study.incidents)
+    study_minds = make_minds(request, network, incidents=study.incidents)
     minds = _with_control(study_minds)
     runs = PairedRuns(study, minds.worlds(study, network), workers)
     if minds is not study_minds and not _needs_control(runs):

@@ -114,7 +114,7 @@ class FitPlan:
         if isinstance(source, Path):
             self.manifest["inputs"][str(source)] = file_hash(source)
         # No other mind is made, or paid for.
-        name = CheckedMinds(request, control=False).names[0]
+        name = CheckedMinds(request).names[0]
         alone = self.study.model_copy(update={"minds": (name,), "baseline": name, "share": 1})
         self.baseline = replace(request, study=alone)
         self.network = request.network() if request.network_is_given else None
@@ -152,7 +152,7 @@ class FitPlan:
         if isinstance(observed, Tellings):
             studies = partial(load_study, self.study)
             return lambda points: [observed.expected(studies(**own).gossip) for own in points]
-        minds = make_minds(self.baseline, control=False)
+        minds = make_minds(self.baseline)
         if minds.baseline.table(minds.scenarios, study.framing) is None:
             name = study.minds[0]
             surveyed = SURVEYED + name.removeprefix(LIVE) if name.startswith(LIVE) else "human"

@@ -27,7 +27,7 @@ from ..study.minds import (
     read_request,
     study_scenarios,
 )
-from ..survey.skill import correction_skill
+from ..survey.correcting import correction_skill
 from .formula import Mixing, mean_cascade, world_chances
 
 EACH, LEAST_RATERS, MOST_PEOPLE = 10, 3, 100_000
@@ -100,7 +100,7 @@ class Questionnaire:
 
     def plan(self) -> Result:
         study, network = self.study, self.request.network()
-        minds = make_minds(self.request, network, control=False)
+        minds = make_minds(self.request, network)
         models, spread = list(minds.minds)[1:], variances(study, minds, network)
         pool = self.pool or minds.scenarios
         count, people = spread.design(self.precision, len(pool))

@@ -248,7 +248,7 @@ class Experiment:
         self.network_of: NetworkOf = partial(self.networks.build, study.network)
         with one_budget():
             runs, violations = _size(command, study, policies, self.network)
-            study_minds = make_minds(request, self.network, False, incidents=runs * violations)
+            study_minds = make_minds(request, self.network, incidents=runs * violations)
             self.plan = make_plan(command, study, study_minds, policies, outcomes)
 
     @cached_property

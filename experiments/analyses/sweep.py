@@ -149,7 +149,7 @@ class Sweep:
         return "\n".join([*lines, *(costs or ["The study calls no model and costs nothing."])])
 
     def _make_minds(self, job: Job) -> StudyMinds:
-        made = make_minds(self._request(job.study), self.networks.get(job.network), control=False)
+        made = make_minds(self._request(job.study), self.networks.get(job.network))
         names = _judges(job.study, job.policies)
         judges = {name: made.minds.get(name) or made.registry.mind(name) for name in names}
         return replace(made, registry=MadeJudges(made.registry.ratings, judges=judges))

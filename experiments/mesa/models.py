@@ -74,7 +74,7 @@ def _assemble(
         held = [*minds.values()][-1 if study.share == 1 else 0 :]
         made = StudyMinds(shared_scenarios(scenarios, held, study.framing), minds, {}, registry, 0)
     else:
-        made = make_minds(request, network, control=False)
+        made = make_minds(request, network)
     *others, world = made.worlds(study, network).values()
     if len(others) > 1:
         raise InputError(f"{name} holds several models, where one is needed. Split the file.")

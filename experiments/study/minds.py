@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from ...agents.human import CLONED, HUMAN, MODAL, HumanMind
+from ...agents.human import HUMAN, HumanMind
 from ...agents.llm.budget import CostEstimate, approve, one_budget, rehearsal
 from ...agents.mind import Mind
 from ...agents.names import CORRECTED, LISTED, LIVE, SURVEYED, function_name, is_surveyed
@@ -151,7 +151,7 @@ class StudyMinds:
 class CheckedMinds:
     """A study's minds up to the point where money is spent: all but the surveyed ones, checked."""
 
-    def __init__(self, request: StudyRequest, control: bool = True, modal: bool = False) -> None:
+    def __init__(self, request: StudyRequest) -> None:
         study = request.study
         registry = replace(study_registry(study), functions=request.functions)
         human = HumanMind(registry.ratings)
@@ -162,9 +162,8 @@ class CheckedMinds:
         baseline = study.baseline or (HUMAN if rated else unrated_baseline(study))
         if baseline == HUMAN and rated:
             registry = replace(registry, scenarios=rated)  # a survey pays for these alone
-        controls = [CLONED] * control + [MODAL] * modal if baseline == HUMAN else []
-        names = [baseline, *controls, *study.minds]
-        self.registry, self.names = registry, [n for n in dict.fromkeys(names) if n != LISTED]
+        self.registry = registry
+        self.names = [name for name in dict.fromkeys([baseline, *study.minds]) if name != LISTED]
         self.made = {
             name: [request.own_minds[name]] if name in request.own_minds else registry.minds(name)
             for name in self.names
@@ -181,14 +180,9 @@ def unrated_baseline(study: Study) -> str:
 
 @one_budget()
 def make_minds(
-    request: StudyRequest,
-    network: Network | None = None,
-    control: bool = True,
-    modal: bool = False,
-    incidents: int = 1,
+    request: StudyRequest, network: Network | None = None, incidents: int = 1
 ) -> StudyMinds:
-    """Make the study's minds. With `control`, human-cloned joins a human baseline, and with
-    `modal`, human-modal.
+    """Make the study's minds.
 
     Before the first call, every model is checked, and the default cap is applied to the surveys
     and to what `live:` minds would take in so many `incidents`.
@@ -199,7 +193,7 @@ def make_minds(
     ):
         expected = expected_costs(request, network, 1 if study.llm.is_capped else incidents)
         approve(sum(expected.values(), CostEstimate()), study.llm)
-    return _made(request, network, control, modal)
+    return _made(request, network)
 
 
 def expected_costs(
@@ -209,7 +203,7 @@ def expected_costs(
     count, calls_before = min(incidents, 16), 0
     while True:
         with rehearsal() as budget, watched_by(unwatched):
-            minds = _made(request, network, control=False, modal=False)
+            minds = _made(request, network)
             surveys = dict(budget.by_model)
             budget.by_model.clear()
             worlds = minds.worlds(request.study, network).values() if network and count else ()
@@ -270,8 +264,8 @@ def _rehearse(world: World, seed: int, count: int) -> int:
     return len(events)
 
 
-def _made(request: StudyRequest, network: Network | None, control: bool, modal: bool) -> StudyMinds:
-    study, checked = request.study, CheckedMinds(request, control, modal)
+def _made(request: StudyRequest, network: Network | None) -> StudyMinds:
+    study, checked = request.study, CheckedMinds(request)
     listed_names = sorted(set(listed_minds(network))) if LISTED in study.minds else []
     if len(listed_names) > MAX_MINDS:
         raise InputError(f"The network names over {MAX_MINDS} minds. Is `mind` the right column?")

@@ -21,7 +21,7 @@ from ...scenarios.ratings import Ratings
 from ...scenarios.vocabulary import ACTIONS, EMOTIONS, FRAMINGS, GENDERS, JUDGMENTS, ROLES, TIES
 from ..stats.estimate import estimate
 from ..stats.resampling import scenario_weights
-from .skill import SKILL_COLUMNS, correction_skill, squared_errors
+from .correcting import SKILL_COLUMNS, correction_skill, squared_errors
 
 # With fewer scenarios a percentile interval is far too narrow, so none is given.
 LEAST_FOR_INTERVALS = 10

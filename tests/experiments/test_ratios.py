@@ -50,7 +50,7 @@ def survey(chances, samples, seed, scenarios=None):
 
 def ratios(minds, measure="sanctions", runaway=False, level=0.95, **keys):
     request = read_request(None, {"minds": minds, **keys})
-    study_minds, network = make_minds(request, control=False), request.network()
+    study_minds, network = make_minds(request), request.network()
     table = estimate_ratios(
         request.study, study_minds, network, [measure], level=level, runaway=runaway
     )

@@ -26,7 +26,7 @@ from normcascade.sim.settings import Gossip, Witnesses
 def society(setting, *changes):
     request = read_request(None, {"setting": setting, **dict(changes)})
     study, network = request.study, request.network()
-    worlds = make_minds(request, network, control=False).worlds(study, network)
+    worlds = make_minds(request, network).worlds(study, network)
     return list(worlds.values()), Mixing.of(network, study.witnesses, study.gossip)
 
 

@@ -43,7 +43,7 @@ def people():
 def _new_user(tmp_path, monkeypatch):
     """An empty folder and answer store, with the texts to be downloaded from loopback."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("normcascade.agents.llm.store.user_data_path", lambda *_, **__: tmp_path)
+    monkeypatch.setattr("normcascade.agents.llm.request.user_data_path", lambda *_, **__: tmp_path)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with serving(write_texts(tmp_path / "texts.csv")) as address:
         monkeypatch.setenv("NORMCASCADE_SCENARIOS_URL", address)

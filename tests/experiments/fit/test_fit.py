@@ -83,7 +83,7 @@ def test_a_whole_number_is_found_beside_a_chance():
 
 def test_counts_by_hop_are_those_of_the_event_log_and_give_credence():
     request = read_request(None, FORMER_RULES | {"gossip.credence": 0.5, STRONG: 0.5})
-    minds = make_minds(request, control=False)
+    minds = make_minds(request)
     world = minds.worlds(request.study, request.network())["human"]
     incidents = draw_incidents(3, 1500, len(world.scenarios), world.network.people)
     events = run_incidents(world, incidents, events=True).events

@@ -8,7 +8,7 @@ from normcascade.agents import load_mind
 from normcascade.agents.corrected import CorrectedMind
 from normcascade.agents.recorded import RecordedMind
 from normcascade.experiments.stats.estimate import Estimate
-from normcascade.experiments.survey.skill import _raters_worth, correction_skill
+from normcascade.experiments.survey.correcting import _raters_worth, correction_skill
 from normcascade.scenarios.answers import as_answers
 from normcascade.scenarios.ratings import human_ratings
 from normcascade.scenarios.vocabulary import SANCTION_CODES, Framing, Scenario

@@ -24,7 +24,7 @@ def test_intervals_cover_whichever_error_dominates(replicates, shared, between):
 def test_intervals_cover_the_truth_over_new_scenarios_and_three_new_networks():
     keys = {"baseline": "gpt-5.2", "minds": "llama-4-scout", "network.people": 100}
     request = read_request(None, keys | {"network.kind": "scale_free", "network.exponent": 2.2})
-    study_minds, rng = make_minds(request, control=False), np.random.default_rng(0)
+    study_minds, rng = make_minds(request), np.random.default_rng(0)
 
     def measured(scenarios, **changes):
         study, own = (
