@@ -118,7 +118,8 @@ def nested(keys: Mapping[str, Any], model: type[BaseModel] | None) -> dict[str, 
     for key, value in keys.items():
         head, _, rest = str(key).strip().partition(".")
         head = head.lower() if head.lower() in fields else head
-        value = value.model_dump(exclude_unset=True) if isinstance(value, BaseModel) else value
+        if isinstance(value, BaseModel) and (rest or head not in fields or section(model, head)):
+            value = value.model_dump(exclude_unset=True)
         value = {rest: value} if rest else value
         if isinstance(value, Mapping):
             inner = section(model, head)

@@ -4,11 +4,13 @@ import atexit
 import hashlib
 import os
 import pickle
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
 from math import inf
 from pathlib import Path
+from types import FunctionType
 from typing import Any, NamedTuple, TypeVar, cast
 from zlib import crc32
 
@@ -16,7 +18,7 @@ import numba
 from numba import types
 from numba.core import cgutils, config
 from numba.core.typing.templates import signature
-from numba.extending import intrinsic, register_jitable
+from numba.extending import intrinsic, overload, register_jitable
 
 from ..scenarios.cache import cache_folder
 from ..scenarios.errors import InputError
@@ -42,22 +44,26 @@ def _sound(folder: Path) -> bool:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError:
         return False
-    _discard_damaged(folder)
-    atexit.register(_discard_damaged, folder)  # which notes the checksums of new files
+    for file in folder.rglob("*.nb[ic]"):
+        with suppress(OSError):
+            _discard_if_damaged(file)
+    atexit.register(_note_checksums, folder, time.time())
     return True
 
 
-def _discard_damaged(folder: Path) -> None:
+def _discard_if_damaged(file: Path) -> None:
     """Numba would fail on a file that was cut short, and run machine code that has changed."""
-    for file in folder.rglob("*.nb[ic]"):
+    data, note = file.read_bytes(), file.with_suffix(".crc")
+    if not data.endswith(pickle.STOP) or (note.exists() and note.read_text() != str(crc32(data))):
+        file.unlink()
+        note.unlink()
+
+
+def _note_checksums(folder: Path, since: float) -> None:
+    for file in folder.rglob("*.nbc"):
         with suppress(OSError):
-            data, note = file.read_bytes(), file.with_suffix(".crc")
-            if file.suffix == ".nbc" and not note.exists():
-                note.write_text(str(crc32(data)))
-            changed = file.suffix == ".nbc" and note.read_text() != str(crc32(data))
-            if changed or not data.endswith(pickle.STOP):
-                file.unlink()
-                note.unlink()
+            if file.stat().st_mtime >= since:
+                file.with_suffix(".crc").write_text(str(crc32(file.read_bytes())))
 
 
 def code_folder(module: str) -> Path:
@@ -76,15 +82,24 @@ def compiled(function: Function) -> Function:
         settings.CACHE_DIR = usual
 
 
+def inlined(function: Function) -> Function:
+    """For compiled code to call, and to absorb. To Python it stays a plain function."""
+    return cast(Function, register_jitable(forceinline=True, **OPTIONS)(function))
+
+
 @cache
-def _registered(function: Callable[..., Any], checked: bool) -> Any:
-    return register_jitable(forceinline=True, boundscheck=checked, **OPTIONS)(function)
+def adopted(function: Any, checked: bool) -> Any:
+    """Like `inlined`, for a hook. If it is `checked`, an index that is out of bounds raises.
 
-
-def inlined(function: Function, checked: bool = False) -> Function:
-    """For compiled code to call, and to absorb. To Python it stays a plain function. If it is
-    `checked`, an index that is out of bounds raises an error."""
-    return _registered(function, checked)
+    Numba imports a function's module when it loads stored code, and a user's file may be no
+    module. So what is compiled is a copy that is at home here.
+    """
+    parts = function.__code__, function.__globals__, None, function.__defaults__
+    copy = FunctionType(*parts, function.__closure__)
+    copy.__module__, copy.__qualname__ = __name__, function.__qualname__
+    options: Any = {**OPTIONS, "forceinline": True, "boundscheck": checked}
+    overload(function, jit_options=options, strict=False)(lambda *_, **__: copy)
+    return function
 
 
 def spliced(function: Function) -> Function:

@@ -93,6 +93,19 @@ def test_a_field_is_swept_in_worker_processes():
     assert len(sanctions) == 3 and (np.diff(sanctions) > 0).all()
 
 
+def test_a_policy_is_swept_as_a_class():
+    class Hush(Policy):
+        telling: float = 1
+
+        def change(self, step, timeline):
+            return {"gossip.strong": self.telling}
+
+    keys = SMALL | {"sweep.command": "run", "vary": {"policy.Hush.telling": "0..1/1"}}
+    table = sweep(**keys, with_policy=Hush, replicates=2).sweep
+    quiet, loud = table.query("mind == 'human' and outcome == 'sanction_rate'")["mean"]
+    assert loud > 1.5 * quiet
+
+
 def test_a_policy_may_set_a_mechanisms_field():
     own = {"policy.own.rest.set": {"society.Fatigue.odds": 1}, "with_policy": "rest"}
     rested, neutral = (run(**TIRING | keys) for keys in (own, {"society.Fatigue.odds": 1}))
@@ -116,6 +129,9 @@ def test_the_dashboard_keeps_and_switches_it():
     for ticked in (("remorse", "Fatigue"), ("remorse",)):
         changes = controls.known({"society.mechanisms": ",".join(ticked)})
         assert controls.study(changes).society.active == ticked
+    study = load_study(with_policy=SOURCES, policy={"NamedSources": {"fine": 2}})
+    assert load_study(study, seed=1).policy.NamedSources.fine == 2
+    assert load_study(study, with_policy="mediation").policy.classes == {}
 
 
 def test_false_gossip_is_fined_and_the_fined_tell_fewer_and_are_believed_less():
@@ -130,7 +146,7 @@ def test_false_gossip_is_fined_and_the_fined_tell_fewer_and_are_believed_less():
         fined_at = log["told_by"].map(spread.groupby("person")["step"].min())
         return log[log["step"] > fined_at]
 
-    for mind in ("llama-4-scout", Talker):  # in compiled code, and round by round
+    for mind in ("llama-4-scout", Talker()):  # in compiled code, and round by round
         assert len(told(mind, traced=1, caution=0, trust=1)) == 0
         heard = told(mind, traced=1, caution=1, trust=0)
         assert len(heard) > 100 and not heard["heeded"].any()
@@ -167,7 +183,7 @@ def test_an_edit_recompiles_even_in_a_file_that_the_hook_only_imports(tmp_path):
         (tmp_path / "sizes.py").write_text(f"def factor():\n    return {factor}\n")
         return int(subprocess.check_output([sys.executable, "-Bc", program], cwd=tmp_path))
 
-    assert [violations(0.0), violations(1e9)] == [0, 212]
+    assert [violations(0.0), violations(1e9), violations(0.0)] == [0, 212, 0]
 
 
 class Misspelt(Mechanism):

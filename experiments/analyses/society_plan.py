@@ -101,8 +101,9 @@ class Plan:
         before, after = self.study.policy, study.policy
         swapped = {id(getattr(before, name)): getattr(after, name) for name in POLICIES}
         swapped |= {id(own): after.own[name] for name, own in before.own.items()}
-        outside = (part for part in self.parts if is_outside(type(part)))
-        swapped |= {id(part): policy_parts(part, study)[0] for part in outside}
+        swapped |= {
+            id(own): getattr(after, name) for name, own in (before.model_extra or {}).items()
+        }
         policies = {
             label: tuple(swapped.get(id(part), part) for part in parts)
             for label, parts in self.policies.items()
@@ -140,8 +141,8 @@ def replicate_seed(seed: int, replicate: int) -> int:
     return int(np.random.default_rng([seed, 2, replicate]).integers(2**63)) if replicate else seed
 
 
-def choose_policies(command: str, study: Study, own: dict[str, Policy] | None = None) -> Policies:
-    """The policies that a command follows, checked. `own` holds those given as Python objects."""
+def choose_policies(command: str, study: Study) -> Policies:
+    """The policies that a command follows, checked."""
     if command == "run":
         names = [study.with_policy or NO_POLICY]
         if "," in names[0] and not mind_file(names[0]):
@@ -153,7 +154,7 @@ def choose_policies(command: str, study: Study, own: dict[str, Policy] | None = 
         names = [NO_POLICY, *study.tried_policies]
     chosen: Policies = {}
     for name in dict.fromkeys(names):
-        parts = policy_parts((own or {}).get(name, name), study)
+        parts = policy_parts(name, study)
         label = "+".join(_short(member.strip(), study) for member in name.split("+"))
         label = label if parts else NO_POLICY
         if label in chosen and any(is_outside(type(part)) for part in parts):
@@ -235,12 +236,11 @@ class Experiment:
     """What a public function was asked for: its plan, its manifest and its networks."""
 
     def __init__(self, command: str, study: StudySource, keys: dict[str, Any]) -> None:
-        keys, own = _name_policies(keys)
         keys, objects = _name_outcomes(keys)
         request = read_request(study, keys)
         outcomes = own_outcomes(objects.get(name, name) for name in request.study.outcomes)
-        policies = choose_policies(command, request.study, own)  # before anything is paid for
-        names = [f"policy {name}" for name in own] + [f"outcome {name}" for name in objects]
+        policies = choose_policies(command, request.study)  # before anything is paid for
+        names = [f"outcome {name}" for name in objects]
         self.manifest = request.manifest(command, names)
         self.network = request.network()
         self.request, self._has_objects, study = request, bool(names), request.study
@@ -284,28 +284,6 @@ class Experiment:
             "scenarios": len(self.plan.study_minds.scenarios),
             "one_network": self.request.network_is_given,
         }
-
-
-def _name_policies(keys: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Policy]]:
-    """Put names in place of the policies that are Python objects."""
-    keys, own = dict(keys), {}
-
-    def name_of(policy: Any) -> Any:
-        if isinstance(policy, type) and issubclass(policy, Policy):
-            policy = policy()
-        if not isinstance(policy, Policy):
-            return policy
-        taken = policy.label.lower() == NO_POLICY
-        if taken or own.setdefault(policy.label, policy) is not policy:
-            raise InputError(f"Two policies are called {policy.label!r}. Give yours a `name`.")
-        return policy.label
-
-    if (listed := keys.get("policies")) is not None and not isinstance(listed, str):
-        listed = listed if isinstance(listed, list | tuple) else [listed]
-        keys["policies"] = [name_of(policy) for policy in listed]
-    if "with_policy" in keys:
-        keys["with_policy"] = name_of(keys["with_policy"])
-    return keys, own
 
 
 def _name_outcomes(keys: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Outcome]]:

@@ -98,7 +98,7 @@ def study_identity(study: Study, *contents: str | None) -> str | None:
     of_minds = {*files} - {*input_files(study.model_copy(update={"minds": (), "baseline": None}))}
     if None in contents or any(file.suffix.lower() == ".py" for file in {*files} - of_minds):
         return None
-    if study.society.model_extra:  # a user's mechanism, given as a class
+    if study.society.model_extra or study.policy.classes:
         return None
     keys = json.dumps(without_pacing(study.model_dump(mode="json")), sort_keys=True)
     return digest(keys, *map(file_hash, files), *filter(None, contents))

@@ -28,7 +28,7 @@ from ...sim.society.initialisation import layout_for
 from ...sim.society.policy_parts import AnyPolicy
 from ...sim.society.settings import Injection, SocietyKeys
 from ...sim.society.simulation import Simulation
-from ...sim.society.submodel import MAX_STEPS, Policy
+from ...sim.society.submodel import MAX_STEPS
 from ..study.file import load_study
 from ..study.keys import Study
 from ..study.minds import StudyMinds, StudySource, make_minds, read_request
@@ -79,15 +79,6 @@ def _assemble(
     if len(others) > 1:
         raise InputError(f"{name} holds several models, where one is needed. Split the file.")
     return study, made, world
-
-
-def _policy_name(policy: AnyPolicy) -> str | None:
-    """What a study would call it, which lets the study take the keys of its class."""
-    if isinstance(policy, Policy | type):
-        return policy.__name__ if isinstance(policy, type) else type(policy).__name__
-    if isinstance(policy, str):
-        return policy
-    return "+".join(filter(None, map(_policy_name, policy or ()))) or None
 
 
 class CascadeModel(WorldModel):
@@ -174,11 +165,13 @@ class SocietyModel(WorldModel):
     ) -> None:
         if "steps" in keys:
             raise InputError("A model runs as long as you step it. Give batch_run `max_steps`.")
-        policy = policy or keys.get("with_policy")
-        keys |= {"setting": setting, "steps": MAX_STEPS, "with_policy": _policy_name(policy)}
-        usable = (*WORLD_KEYS, "with_policy", *SocietyKeys.model_fields)
+        if "policies" in keys:
+            raise InputError("A model has one policy. Give it as `policy`.")
+        policy = [policy] if isinstance(policy, str) else policy
+        keys |= {"setting": setting, "steps": MAX_STEPS, "policies": policy}
+        usable = (*WORLD_KEYS, "policies", "with_policy", *SocietyKeys.model_fields)
         study, made, world = _assemble(mind, network, study, rng, keys, usable)
-        self._chunks, policy = Chunks(), policy or study.with_policy
+        self._chunks, policy = Chunks(), study.policies if policy else study.with_policy
         self.simulation = Simulation(
             world, study, study.seed, 0, policy, made.registry, None, made.baseline, self._chunks
         )

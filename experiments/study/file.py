@@ -188,6 +188,9 @@ def _explain(model: type[BaseModel], fault: dict[str, Any]) -> str:
 def study_manifest(command: str, study: Study, objects: Iterable[str] = ()) -> dict[str, Any]:
     classes = [own for own in study.society.mechanisms if isinstance(own, type)]
     objects = [*objects, *(f"mechanism {own.__name__}" for own in classes)]
+    objects += [
+        f"policy {name}" for name, own in study.policy.classes.items() if not isinstance(own, str)
+    ]
     manifest = describe(command, study.model_dump(mode="json"), input_files(study), objects)
     return manifest | {"given": tomllib.loads(study_toml(study))}
 

@@ -18,7 +18,7 @@ from ...agents.human import HumanMind
 from ...scenarios.errors import InputError
 from ...scenarios.ratings import Ratings
 from ...scenarios.vocabulary import ACTIONS, GENDERS, Framing, Scenario
-from ..compiling import Call, code_folder, in_turn, inlined
+from ..compiling import Call, adopted, code_folder, in_turn
 from ..engine.cascade import blank_cascade
 from ..engine.draws import Draws, seed_key
 from ..engine.incidents import NOBODY, Event
@@ -80,9 +80,6 @@ class Layout:
         whole.columns = united(*(kind.columns for kind in kinds))
         return whole
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return layout_for, (self.outside,)
-
     @cached_property
     def step(self) -> Any:
         """step.py, loaded for this layout. The name of the copy holds a hash of the user's code
@@ -115,7 +112,7 @@ class Layout:
                 fault = f"{kind.__name__}.{hook} gave a negative or no number. Return 0 or more."
                 complaint = fault * (is_outside(kind) and hook in FACTOR_HOOKS)
                 calls.append(
-                    Call(name, inlined(own, is_outside(kind)), "always" in vars(own), complaint)
+                    Call(name, adopted(own, is_outside(kind)), "always" in vars(own), complaint)
                 )
         return in_turn(calls)
 

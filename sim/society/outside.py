@@ -17,7 +17,7 @@ from pydantic import ValidationError
 
 from ...agents.names import instance_from_file, mind_file
 from ...scenarios.errors import InputError, unknown_name
-from ..compiling import OPTIONS, inlined
+from ..compiling import OPTIONS, adopted
 from .submodel import (
     COMPILED_HOOKS,
     FACTOR_HOOKS,
@@ -56,7 +56,8 @@ def made(given: Any, base: type[Kind]) -> Kind:
         raise InputError(f"{field} has no default. Write one after its type.") from None
     if not isinstance(own, base):
         raise InputError(f"{given!r} is no subclass of normcascade.sim.{base.__name__}.")
-    _check(type(own))
+    if is_outside(type(own)):
+        _check(type(own))
     return own
 
 
@@ -125,7 +126,7 @@ def prepared(function: Any, seen: set[Any] | None = None) -> Iterator[str]:
     That is its bytecode, with the constants and functions that it reaches in any file.
     """
     seen = seen or {function}
-    inlined(function, checked=True)
+    adopted(function, True)
     cells = [cell.cell_contents for cell in function.__closure__ or ()]
     names = mentions(function)
     for code in _codes(function.__code__):

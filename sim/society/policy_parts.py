@@ -125,12 +125,13 @@ def _refuse_opposites(parts: Sequence[Policy[Any]]) -> None:
 
 
 def _parts(policy: AnyPolicy, keys: SocietyKeys) -> tuple[Policy[Any], ...]:
-    if isinstance(policy, Policy) and not is_outside(type(policy)):
-        return (policy,)
     if isinstance(policy, Policy | type):
-        return (_with_its_keys(made(policy, Policy), keys),)
+        return (made(policy, Policy),)
     if not isinstance(policy, str):
         return tuple(part for member in policy or () for part in _parts(member, keys))
+    for label, own in keys.policy.classes.items():
+        if policy == (own if isinstance(own, str) else label):
+            return ((keys.policy.model_extra or {}).get(label) or made(own, Policy),)
     name, *others = names = split_policy(policy)
     if len(set(names)) < len(names):
         raise InputError(f"{policy.strip()!r} names a policy twice. Name each once.")
@@ -143,18 +144,9 @@ def _parts(policy: AnyPolicy, keys: SocietyKeys) -> tuple[Policy[Any], ...]:
     if name.lower() in POLICIES:
         return (getattr(keys.policy, name.lower()),)
     if python_file(name):
-        return (_with_its_keys(made(name, Policy), keys),)
+        return (made(name, Policy),)
     remedy = "Your own is a table [policy.own.NAME] in the study, or FILE.py:CLASS."
     raise unknown_name("policy", name, [*POLICIES, *keys.policy.own], remedy)
-
-
-def _with_its_keys(own: Policy[Any], keys: SocietyKeys) -> Policy[Any]:
-    tables = keys.policy.model_extra or {}
-    name = own.label if own.label in tables else type(own).__name__
-    given = tables.get(name, {})
-    if isinstance(given, Policy):
-        given = {key: getattr(given, key) for key in given.model_fields_set}
-    return own.with_keys(given, f"policy.{name}")
 
 
 def judge_names(keys: SocietyKeys, policy: AnyPolicy = None) -> tuple[str, ...]:

@@ -26,6 +26,16 @@ from .state import MAX_INJECTIONS
 from .submodel import MAX_STEPS, Mechanism, Policy, Submodel
 from .weights import Weights
 
+KNOWN_CLASSES = "_classes"
+
+
+class _Known:
+    """A study's own policies by label, each as FILE.py:CLASS or an object. They pass through
+    `model_dump` untouched, so that a study can be read again with other keys."""
+
+    def __init__(self, classes: dict[str, Any]) -> None:
+        self.classes = classes
+
 
 class _Group(Settings):
     """The keys of our mechanisms or policies, and beside them those of a user's, by class name."""
@@ -39,10 +49,11 @@ class _Group(Settings):
     def _with_outside(self, dump: SerializerFunctionWrapHandler, info: SerializationInfo) -> Any:
         values = dump(self)
         for name, own in (self.model_extra or {}).items():
-            if isinstance(own, Submodel):
-                shown = own.model_fields_set if info.exclude_unset else type(own).model_fields
-                own = {key: value for key, value in own if key in shown and _is_plain(value)}
-            values |= {name: own} if own else {}
+            shown = own.model_fields_set if info.exclude_unset else type(own).model_fields
+            keys = {key: value for key, value in own if key in shown and _is_plain(value)}
+            values |= {name: keys} if keys else {}
+        if KNOWN_CLASSES in vars(self) and not info.mode_is_json():
+            values[KNOWN_CLASSES] = vars(self)[KNOWN_CLASSES]
         return values
 
 
@@ -166,6 +177,11 @@ class PolicyGroup(_Policies):
     own: dict[str, OwnPolicy] = Field(default_factory=dict)
     """Your own policies, each a table [policy.own.NAME] with `set`, `replace` or both."""
 
+    @property
+    def classes(self) -> dict[str, Any]:
+        """The user's classes that the study names, by label: FILE.py:CLASS, or an object."""
+        return vars(self)[KNOWN_CLASSES].classes if KNOWN_CLASSES in vars(self) else {}
+
     @field_validator("own")
     @classmethod
     def _well_named(cls, given: dict[str, OwnPolicy]) -> dict[str, OwnPolicy]:
@@ -184,6 +200,25 @@ def split_policy(name: str) -> list[str]:
     return [name.strip()] if file and file.is_file() else [own.strip() for own in name.split("+")]
 
 
+def _by_label(given: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Policy[Any]]]:
+    """The keys with labels in place of the policies that are classes or objects, and those."""
+    given, objects = dict(given), {}
+
+    def label(policy: Any) -> Any:
+        if not isinstance(policy, Policy | type):
+            return policy
+        own = made(policy, Policy)
+        if own.label.lower() == NO_POLICY or objects.setdefault(own.label, own) is not own:
+            raise InputError(f"Two policies are called {own.label!r}. Give yours a `name`.")
+        return own.label
+
+    if isinstance(listed := given.get("policies"), Policy | type | list | tuple):
+        given["policies"] = [*map(label, listed if isinstance(listed, list | tuple) else [listed])]
+    if "with_policy" in given:
+        given["with_policy"] = label(given["with_policy"])
+    return given, objects
+
+
 class SocietyKeys(Settings):
     steps: int = Field(default=365, ge=1, le=MAX_STEPS)
     """How many steps a society is followed for."""
@@ -198,18 +233,27 @@ class SocietyKeys(Settings):
         if not isinstance(given, dict) or not isinstance(tables := given.get("policy", {}), dict):
             return validate(given)
         tables, outside = dict(tables), {}
-        named = [split_names(given.get("policies")), [given.get("with_policy")]]
-        names = [name for own in named if isinstance(own, list | tuple) for name in own]
-        for name in [part for own in names if isinstance(own, str) for part in split_policy(own)]:
-            key = name.rpartition(":")[2] if (file := python_file(name)) else name
-            if key in outside or key.lower() in PolicyGroup.model_fields:
-                continue
-            if (keys := _taken(tables, key)) and not file:  # which wait for an object of that name
-                outside[key] = keys
-            elif file and (keys or file.is_file()):
-                outside[key] = made(name, Policy).with_keys(keys, f"policy.{key}")
+        known, (given, objects) = tables.pop(KNOWN_CLASSES, _Known({})).classes, _by_label(given)
+        listed, named = split_names(given.get("policies")), {}
+        names = [*(listed if isinstance(listed, list | tuple) else ()), given.get("with_policy")]
+        for whole in (name for name in names if isinstance(name, str)):
+            for name in [whole] if whole in known | objects else split_policy(whole):
+                if (file := python_file(name)) and file.is_file():
+                    named[name.rpartition(":")[2]] = name
+                elif isinstance(own := (known | objects).get(name), Policy):
+                    named[name] = own
+        for name in [own for own in known | named if own.lower() not in PolicyGroup.model_fields]:
+            keys = _taken(tables, name)  # those of a class that is no longer named go with it
+            if name in named and "." not in name:
+                own = made(named[name], Policy).with_keys(keys, f"policy.{name}")
+                kind = type(own).__name__  # whose keys count for one that has a `name`, too
+                keys = {} if kind in named or kind.lower() in POLICIES else _taken(tables, kind)
+                outside[name] = own.with_keys(keys, f"policy.{kind}")
         study = validate(given | {"policy": tables} if "policy" in given else given)
-        vars(study)["policy"] = study.policy._holding(outside)
+        if named:
+            vars(study)["policy"] = group = study.policy.model_copy()._holding(outside)
+            vars(group)[KNOWN_CLASSES] = _Known(named)
+            study.model_fields_set.add("policy")
         return study
 
     @model_validator(mode="after")

@@ -26,14 +26,14 @@ from ..network import Network
 from ..networks.edits import tidied
 from .events import EventLog, Sink
 from .history import History, write_history
-from .initialisation import initialise, layout_for
+from .initialisation import Layout, initialise, layout_for
 from .injections import Injections
 from .outside import is_compiled
 from .policies.replacing import OwnPolicy, pack_replacements
 from .policy_parts import AnyPolicy, Changeable, after_changes, judges_of, policy_parts
 from .settings import Injection, SocietyKeys
 from .state import Society
-from .submodel import Policy, is_outside, overrides
+from .submodel import Policy, Submodel, is_outside, overrides
 from .view import SocietyView, StepLog
 
 MAX_PERSON_STEPS = 10**10
@@ -72,8 +72,7 @@ class Simulation:
         # In one order, whichever of them is in force, so that all share one compiled step.
         others = {type(own): own for own in (*beside, *self.parts)}
         self._submodels = [*keys.society.submodels.values(), keys.weights, *others.values()]
-        outside = [kind for kind in map(type, self._submodels) if is_outside(kind)]
-        self.layout = layout_for(tuple(kind for kind in outside if is_compiled(kind)))
+        self.layout = _layout(self._submodels)
         held = {mind.label: mind for mind in world.minds}
         self.baseline = baseline or held.get(HUMAN) or self.registry.mind(HUMAN)
         self.judges = {
@@ -140,12 +139,15 @@ class Simulation:
         return other
 
     def __getstate__(self) -> dict[str, Any]:
-        # The society's class is made when its step is loaded, which another process has yet to do.
+        # The layout and the society's class are made at run time, so pickle cannot name them.
         whole: Any = self.society
-        return vars(self) | {"society": whole._asdict()}
+        return vars(self) | {"society": whole._asdict(), "layout": None, "_in_force": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, society=state["layout"].step.WholeSociety(**state["society"]))
+        layout = _layout(state["_submodels"])
+        vars(self).update(
+            state, layout=layout, society=layout.step.WholeSociety(**state["society"])
+        )
         # A record that is copied out of its array can no longer be written to.
         self._change(clock=_copied(self.society.clock, {}))
 
@@ -297,6 +299,11 @@ def run_rounds(
             code.settle(society, running.row, running.events)
             yield running
         clock.started = rows.stop
+
+
+def _layout(submodels: Iterable[Submodel[Any]]) -> Layout:
+    outside = [kind for kind in map(type, submodels) if is_outside(kind)]
+    return layout_for(tuple(filter(is_compiled, outside)))
 
 
 def _copied(value: Any, memo: dict[int, Any]) -> Any:

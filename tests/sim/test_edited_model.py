@@ -10,9 +10,12 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from normcascade.agents import Mind, Person
+from normcascade.experiments import load_study
+from normcascade.experiments.study.stored import FORMER_RULES
 from normcascade.scenarios import InputError
 from normcascade.sim import CascadeModel, Gossip, SocietyModel, to_networkx
 
+FORMER = load_study(**FORMER_RULES)
 BUSY = {"mechanisms": "all", "violation_rate": 0.1, "avoidance": {"half_life": 5}}
 
 
@@ -25,7 +28,8 @@ class Says(Mind):
 
 
 def society(mind="claude-4.5-opus", network=None, **keys):
-    return SocietyModel(mind, network or {"people": 120}, **{"society": BUSY, "rng": 0} | keys)
+    keys = {"society": BUSY, "study": FORMER, "rng": 0} | keys
+    return SocietyModel(mind, network or {"people": 120}, **keys)
 
 
 def cascades(mind="gemini-3-pro", network=None, **keys):

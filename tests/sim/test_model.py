@@ -116,7 +116,7 @@ def test_the_manuals_solara_page_steps_and_resets():
     names = {}
     exec(re.search(r"# app.py\n(.*?)```", manual, re.S)[1], names)
     first = names["page"].args[0]
-    _, page = solara.render(names["page"], handle_error=False)
+    _, page = solara.render(solara.AppLayout(children=[names["page"]]), handle_error=False)
     page.find(ipyvuetify.Btn, children=["Step"]).widget.click()
     assert len(first.datacollector.get_model_vars_dataframe()) == 1
     page.find(ipyvuetify.Btn, children=["Reset"]).widget.click()
