@@ -84,8 +84,8 @@ def _assemble(
 class CascadeModel(WorldModel):
     """Each step injects violations and runs their cascades, which leave no trace on each other.
 
-    The society is that of `study`, or else of `setting` (by default the village), with `keys` laid
-    over it, such as share=0.3 or gossip={"credence": 0.7}. With the same seed these are the
+    The society is that of `study`, or else of `setting` (by default the village), with other keys
+    laid over it, such as share=0.3 or gossip={"credence": 0.7}. With the same seed these are the
     incidents of `compare`. `datacollector` records each step's totals and, in the table
     "incidents", each incident.
     """
@@ -99,11 +99,11 @@ class CascadeModel(WorldModel):
         study: StudySource = None,
         incidents_per_step: int = 1,
         rng: Randomness = None,
-        **keys: Any,
+        **kwargs: Any,  # SolaraViz knows them by this name alone
     ) -> None:
         if incidents_per_step < 1:
             raise InputError(f"incidents_per_step is {incidents_per_step}. Give 1 or more.")
-        keys["setting"] = setting
+        keys = kwargs | {"setting": setting}
         study, made, world = _assemble(mind, network, study, rng, keys, WORLD_KEYS)
         super().__init__(world, study, made.registry)
         self.incidents_per_step, self._injected, self._seed = incidents_per_step, 0, study.seed
@@ -161,14 +161,14 @@ class SocietyModel(WorldModel):
         study: StudySource = None,
         policy: AnyPolicy = None,
         rng: Randomness = None,
-        **keys: Any,
+        **kwargs: Any,  # SolaraViz knows them by this name alone
     ) -> None:
-        if "steps" in keys:
+        if "steps" in kwargs:
             raise InputError("A model runs as long as you step it. Give batch_run `max_steps`.")
-        if "policies" in keys:
+        if "policies" in kwargs:
             raise InputError("A model has one policy. Give it as `policy`.")
         policy = [policy] if isinstance(policy, str) else policy
-        keys |= {"setting": setting, "steps": MAX_STEPS, "policies": policy}
+        keys = kwargs | {"setting": setting, "steps": MAX_STEPS, "policies": policy}
         usable = (*WORLD_KEYS, "policies", "with_policy", *SocietyKeys.model_fields)
         study, made, world = _assemble(mind, network, study, rng, keys, usable)
         self._chunks, policy = Chunks(), study.policies if policy else study.with_policy
