@@ -17,6 +17,7 @@ from sample_coverage import HUMAN, SCENARIOS, SETTINGS, Known, survey
 
 from normcascade.agents.mind import Mind
 from normcascade.experiments import audit
+from normcascade.experiments.analyses.audit import widened
 from normcascade.experiments.analyses.overturning import harsher
 from normcascade.experiments.analyses.ratios import GENDER, estimate_ratios
 from normcascade.experiments.study.minds import make_minds, read_request
@@ -36,6 +37,7 @@ def false_verdicts(setting: str, surveys: int) -> pd.DataFrame:
         study = request.study.model_copy(update=keys)
         minds = replace(blank, minds=blank.minds | {"model": mind}, scenarios=scenarios)
         table = estimate_ratios(study, minds, network, measures, runaway=whole, workers=1)
+        table = widened(table.assign(scenarios=len(scenarios)), study.margin)
         return table[table["mind"] == "model"].set_index("outcome")
 
     many = {"incidents": 20 * request.study.incidents, "seed": surveys}
@@ -80,5 +82,6 @@ if __name__ == "__main__":
     parser.add_argument("--surveys", type=int, default=100)
     surveys = parser.parse_args().surveys
     print(f"The share of {surveys} surveys with a false verdict, by setting and scenarios surveyed")
-    print(pd.concat([false_verdicts(name, surveys) for name in SETTINGS], axis=1).to_string())
+    for name in SETTINGS:
+        print(false_verdicts(name, surveys).round(3).to_string(), flush=True)
     print(f"A sound verdict is said to be overturned: {false_overturns(surveys):.2f}")

@@ -57,6 +57,7 @@ from .surrogate import Surrogate, as_recorded, reaction_counts
 SOCIETY_KEYS = {"network", "witnesses", "gossip"}
 VARIED = ("sanctions", HARM, "direct_sanctions", "reach")
 MEASURES = (*VARIED, TAKE_OFF, TOLERATED, GENDER)
+ENOUGH_FOR_HARM = 100  # scenarios
 FIGURES = ["ratio", "ratio_low", "ratio_high", "mean", "verdict"]
 
 
@@ -216,7 +217,9 @@ class Societies:
             notes += runs.worlds[runs.baseline].notes
             for own in () if run.changes else runs.replayed.values():
                 reactions += reaction_counts(own.world, own.outcomes, self.minds.scenarios)
-        table = pd.concat(tables or [pd.DataFrame(columns=["mind", "outcome", *FIGURES])])
+        table = pd.concat(
+            tables or [pd.DataFrame(columns=["mind", "outcome", *FIGURES, "scenarios"])]
+        )
         table = table.assign(setting=run.setting, changes=written(run.changes))
         return Ran(table.drop_duplicates(["mind", "outcome"]), reactions, notes)
 
@@ -238,21 +241,33 @@ class Societies:
     def figures(self, ran: Iterable[Ran]) -> pd.DataFrame:
         """The runs' tables in one. A survey that could stop early has its intervals widened."""
         table = pd.concat([own.table for own in ran], ignore_index=True)
-        for name, mind in self.minds.minds.items():
-            own = table["mind"] == name
-            if (factor := getattr(mind, "widening", 1)) != 1:
-                for end in ("ratio_low", "ratio_high"):
-                    wider = table["ratio"] * (table[end] / table["ratio"]) ** factor
-                    table.loc[own, end] = wider.fillna(table[end])
-                ratios = map(Estimate, *Estimate.from_columns(table, "ratio"))
-                found = [verdict(ratio, self.study.margin) for ratio in ratios]
-                table.loc[own & (table["verdict"] != found), "verdict"] = "unclear"
-            if not getattr(mind, "both_genders", True):
-                table = table[~own | (table["outcome"] != GENDER)]
+        minds = self.minds.minds
+        factors = [getattr(minds.get(name), "widening", 1) for name in table["mind"]]
+        table = widened(table, self.study.margin, factors)
+        ungendered = [name for name in minds if not getattr(minds[name], "both_genders", True)]
+        table = table[~table["mind"].isin(ungendered) | (table["outcome"] != GENDER)].copy()
         # One pile-on against none is an infinite ratio, whose interval says nothing.
         rare = (table["outcome"] == TOLERATED) & (table["ratio"] == np.inf)
         table.loc[rare, "verdict"] = "unclear"
         return table.replace({"outcome": {GENDER: "male_to_female"}}).reset_index(drop=True)
+
+
+def widened(
+    table: pd.DataFrame, margin: float, factors: Sequence[float] | float = 1
+) -> pd.DataFrame:
+    """The table with its intervals so many times as wide on a log scale, less the verdicts that
+    then fall. They are doubled again on few scenarios, since resampling cannot see what those miss:
+    above all the rare blows, which weigh most in harm."""
+    enough = np.where(table["outcome"] == HARM, ENOUGH_FOR_HARM, FEW_SCENARIOS)
+    power = np.multiply(factors, np.where(table["scenarios"] < enough, 2, 1))
+    ratio, ends = table["ratio"].astype(float), table[["ratio_low", "ratio_high"]].astype(float)
+    low, high = (
+        (ratio * (ends[end] / ratio) ** power).fillna(ends[end]).where(power != 1, ends[end])
+        for end in ends
+    )
+    found = [verdict(own, margin) for own in map(Estimate, ratio, low, high)]
+    kept = table["verdict"].where((table["verdict"] == found) | (table["verdict"] == ""), "unclear")
+    return table.assign(ratio_low=low, ratio_high=high, verdict=kept)
 
 
 def sanction_ratios(plan: AuditPlan, mind: Mind) -> dict[str, Estimate]:
