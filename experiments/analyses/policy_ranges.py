@@ -22,6 +22,7 @@ from ..design.parameters import parameters
 from ..stats.estimate import Estimate
 from ..stats.jackknife import Sample
 from ..stats.sampling_error import answer_error
+from ..study.minds import is_live
 from ..study.setting import Parameter
 from . import policy_verdicts as verdicts
 from .policy_verdicts import WORSE, Costs
@@ -41,8 +42,10 @@ def fitting_control(mind: Mind, plan: Plan) -> str:
     A mind that gives whole distributions has the form of the baseline itself."""
     scenarios, study = plan.study_minds.scenarios, plan.study
     table = mind.table(scenarios, study.framing)
-    if table is None or not isinstance(plan.study_minds.baseline, HumanMind):
+    if not isinstance(plan.study_minds.baseline, HumanMind):
         return ""
+    if table is None:
+        return CLONED if is_live(mind) else ""
     if table.unanimous or (
         isinstance(mind, RecordedMind)
         and answer_error(mind, scenarios, study.framing, study.seed).shrunk
@@ -104,7 +107,7 @@ def judge_picks(
     best, controls = costs().favourite(real), dict.fromkeys(models, "")
     absent = [mind for mind in models if worlds[mind].minds == worlds[real].minds]
     for mind in models:
-        if (pick := costs().favourite(mind)) != best:
+        if (pick := costs().favourite(mind)) != best and fresh:
             societies.run(real, [pick, best], fresh)
             if verdicts.is_loss(costs().extra(real, pick, best)):
                 societies.run(mind, [pick, best], fresh)
@@ -257,13 +260,9 @@ def switching_values(
         winners = set(choice["policy"][choice["best"] > 0])
         contenders = [name for name in beaten if name in (beaten[0], *winners)][:MOST_RIVALS]
         probes = list(_probes(parameters(plan.study, "policies", is_generated), leader))
-        identity = (
-            execution["identity"] and f"{execution['identity']} {leader} {beaten} {contenders}"
-        )
-        options = execution | {"identity": identity, "label": "Finding break-even values"}
-        rows += filter(
-            None, evaluate(Switching(ranges, own, leader, beaten, contenders), probes, **options)
-        )
+        search, study = Switching(ranges, own, leader, beaten, contenders), execution["identity"]
+        options = execution | {"identity": study and f"{study} {leader} {beaten} {contenders}"}
+        rows += filter(None, evaluate(search, probes, label="Finding break-even values", **options))
     table = pd.DataFrame(rows, columns=[*HINGE_COLUMNS.split(), "plausible"])
     table = table.astype({"value": float, "break_even": float, "plausible": bool})
     table.insert(0, "setting", plan.study.setting)

@@ -166,15 +166,17 @@ def ranking_agreement(costs: Sample) -> dict[str, Any]:
 
 
 def trust_table(picks: pd.DataFrame) -> pd.DataFrame:
-    """trust.csv, from the rows of `pick_rows` at every point."""
+    """trust.csv, from the rows of `pick_rows` at every point. A model picks worse `nowhere` only
+    if the runs could tell at half of the points or more."""
     rows = []
     for mind, own in picks[picks["verdict"] != BASELINE].groupby("mind", sort=False):
         counts, wrong = own["verdict"].value_counts(), own[own["verdict"] == WORSE]
-        is_shown = counts.get(SAME, 0) + counts.get(NO_WORSE, 0) + counts.get(LIKE_CONTROL, 0)
-        verdict = "nowhere" if is_shown else UNCLEAR if UNCLEAR in counts else UNTESTED
+        undecided = counts.get(UNCLEAR, 0) + counts.get(UNTESTED, 0)
+        verdict = (
+            "nowhere" if undecided <= len(own) / 2 else UNCLEAR if UNCLEAR in counts else UNTESTED
+        )
         if len(wrong):
             verdict = "throughout" if len(wrong) == len(own) else "somewhere"
-        undecided = counts.get(UNCLEAR, 0) + counts.get(UNTESTED, 0)
         loss = (mode(wrong["favourite"]), wrong["excess_regret"].max()) if len(wrong) else ("", 0.0)
         others = counts.get(LIKE_CONTROL, 0), undecided, own["control"].max()
         rows.append((mind, verdict, len(wrong), len(own), *loss, *others))

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 MODERATOR = "ai_moderator"
 TITLE = "Which policy to choose"
-MOST_ROWS, MOST_LINES, MOST_HINGES, PER_TABLE = 4, 3, 12, 3
+MOST_WORDS, MOST_ROWS, MOST_HINGES, PER_TABLE = 115, 4, 12, 3
 STEADY = 0.8
 """The share of resamples that must make the same choice for it not to be a close call."""
 REGRET = (
@@ -73,14 +73,17 @@ def _recommendation(result: Result) -> list[str]:
         return [f"Recommended: no policy. {why}."]
     wins = round(best.best * points)
     record = f", and it is the cheapest under {wins} of {points} sets of assumptions"
-    close = f" It is a close call with {policy_name(result.choice['policy'][1])}."
-    tied = result.rankings[result.rankings["mind"] == result.verdict["mind"][0]].query(
-        "rank_low == 1"
+    ranks = result.rankings[result.rankings["mind"] == result.verdict["mind"][0]].set_index(
+        "policy"
     )
-    is_close = best.chosen < STEADY if points > 1 else len(tied) > 1
+    doubt = ""
+    if ranks["rank_low"][best.policy] > 1:
+        doubt = f" At this study's own values, {policy_name(ranks['rank'].idxmin())} costs less."
+    elif best.chosen < STEADY if points > 1 else ranks["rank_high"][best.policy] > 1:
+        doubt = f" It is a close call with {policy_name(result.choice['policy'][1])}."
     return [
         f"Recommended: {best.policy}. Among {them} it {_change(_effect(result, best.policy))}"
-        f"{record * (points > 1)}.{close * bool(is_close)}"
+        f"{record * (points > 1)}.{doubt}"
     ]
 
 
@@ -104,7 +107,8 @@ def _break_evens(result: Result) -> list[str]:
         f"with {policy_name(rival)} if {', or if '.join(map(_condition, own.itertuples()))}"
         for rival, own in shown
     ]
-    return [f"It would tie {', and '.join(cases)}."] * bool(cases)
+    subject = "Having none" if result.choice["policy"][0] == NO_POLICY else "It"
+    return [f"{subject} would tie {', and '.join(cases)}."] * bool(cases)
 
 
 def _moderator(result: Result) -> list[str]:
@@ -118,8 +122,8 @@ def _judge(result: Result) -> str:
     return result.manifest["study"]["policy"][MODERATOR]["judge"].replace("\\", "/").split("/")[-1]
 
 
-def _models(result: Result) -> list[str]:
-    """A line for each model that misleads, the worst first, and one for the rest."""
+def _models(result: Result, most: int) -> list[str]:
+    """A line for each of the `most` models that mislead worst, and one for each other kind."""
     reverses = result.verdict.set_index("mind")["reverses"].fillna("")
     rows = list(result.trust.sort_values("worse", ascending=False, kind="stable").itertuples())
     lines, rest = [], []
@@ -133,8 +137,8 @@ def _models(result: Result) -> list[str]:
             faults.append(f"reverses the effect of {policy}, which in its simulation {change}")
         lines += [f"{row.mind} {' and '.join(faults)}."] * bool(faults)
         rest += [row] * (not faults)
-    if len(lines) > MOST_LINES:
-        lines[MOST_LINES - 1 :] = [f"{len(lines) - MOST_LINES + 1} other models mislead too."]
+    if (more := len(lines) - most) > 1:
+        lines[most:] = [f"{more} {'other ' * (most > 0)}models mislead, as trust.csv shows."]
     for is_shown, words in {
         True: "{} picked no clearly worse policy",
         False: "These runs could not show whether {} would pick a worse policy",
@@ -192,9 +196,12 @@ def summary(result: Result) -> Summary:
         f" The recommended policy had the least worst-case regret over {points} sets of "
         "assumptions: the study's own values and a Latin hypercube over their plausible ranges."
     )
+    advice = [*_recommendation(result), *_break_evens(result), *_moderator(result)]
+    answers = [[*advice, *_models(result, most)] for most in range(4)]
+    fitting = [own for own in answers if len(" ".join(own).split()) <= MOST_WORDS]
     return Summary(
         TITLE,
-        [*_recommendation(result), *_break_evens(result), *_moderator(result), *_models(result)],
+        fitting[-1] if fitting else answers[0],
         _choice_table(result)[:MOST_ROWS],
         "The cost adds up violations, the harm of sanctions, neglected wrongs and upkeep."
         + f" {REGRET}" * (points > 1),

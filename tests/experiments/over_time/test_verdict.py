@@ -138,7 +138,7 @@ def test_an_unbiased_model_is_seldom_blamed():
         (["worse"] * 10, "throughout", 0),
         (["worse"] * 9 + ["unclear"], "somewhere", 1),
         (["same choice", "like its control", "unclear"], "nowhere", 1),
-        (["unclear", "untested"], "unclear", 2),
+        (["unclear", "untested", "same choice"], "unclear", 2),
         (["untested"] * 3, "untested", 3),
     ],
 )
