@@ -34,7 +34,7 @@ def test_the_baseline_takes_over_even_from_a_mind_of_the_same_name(tmp_path):
 
 
 def effects(tried, own, **keys):
-    table = policies(minds="human", policies=tried, policy={"own": own}, **keys, **SMALL).policies
+    table = policies(minds="human", policies=tried, policy={"own": own}, **SMALL, **keys).policies
     return table.query("mind == 'human' and outcome == 'sanction_rate'").set_index("policy")
 
 
@@ -68,5 +68,5 @@ def test_a_policy_with_a_misspelt_method_is_refused():
         def chnage(self, step, timeline):
             return {"gossip.weak": 0}
 
-    with pytest.raises(InputError, match="does nothing"):
+    with pytest.raises(InputError, match="Did you mean 'change'"):
         effects([Typo], {})

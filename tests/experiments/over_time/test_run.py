@@ -96,7 +96,7 @@ def test_the_report_and_the_result_come_back_from_the_folder_alone(result, tmp_p
     page = result._page().html()
     saved = load_result(tmp_path / "run")
     assert saved._page().html() == page
-    assert "pooled" in page
+    assert "pool both genders" in page
     assert (tmp_path / "run/figures/network.pdf").is_file()
     pd.testing.assert_frame_equal(saved.rerun().summary, result.summary)
 
