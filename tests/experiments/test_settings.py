@@ -132,3 +132,14 @@ def test_the_village_and_online_settings_match_their_data(tools, shared):
     threads = pd.read_csv(shared / "observed" / "online_cascades.csv").query("label != 'non-rumor'")
     shares = tools.online_match(threads).filter(like="share", axis=0)
     assert shares["setting"].tolist() == pytest.approx(shares["observed"].tolist(), abs=0.03)
+
+
+def test_the_village_is_the_default_and_the_former_rules_can_be_had(tmp_path):
+    (file := tmp_path / "study.toml").write_text("format_version = 1")
+    assert load_study(file).model_dump() == Study(setting="village").model_dump()
+    file.write_text('setting = "none"')
+    former = load_study(ROOT / "examples" / "former_rules.toml")
+    assert (former.network.people, former.gossip.strong, former.society.active) == (2000, 0.3, ())
+    assert load_study(file).model_dump() == former.model_dump()
+    with pytest.raises(InputError, match="Unknown setting 'none'"):
+        load_study(setting="none")
