@@ -132,6 +132,14 @@ def test_the_dashboard_keeps_and_switches_it():
     study = load_study(with_policy=SOURCES, policy={"NamedSources": {"fine": 2}})
     assert load_study(study, seed=1).policy.NamedSources.fine == 2
     assert load_study(study, with_policy="mediation").policy.classes == {}
+    assert controls.play({}, {}).moment.sides[1].history.timeline["tired"].any()
+
+
+def test_the_dashboard_plays_a_policy_with_its_keys_and_can_leave_it():
+    controls = Controls(load_study(with_policy=SOURCES, **{"policy.NamedSources.traced": 1}))
+    assert controls.shown({})["with_policy"] == "own_policy.py:NamedSources"
+    assert [part.traced for part in controls.play({}, {}).parts] == [1]
+    assert controls.play({"with_policy": "amnesty"}, {}).policy == "amnesty"
 
 
 def test_false_gossip_is_fined_and_the_fined_tell_fewer_and_are_believed_less():

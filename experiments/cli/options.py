@@ -83,7 +83,7 @@ def with_model_flags(command: Callable[..., None]) -> Callable[..., None]:
     All that it asks is under one cap.
     """
     signature = inspect.signature(command)
-    if not {"sets", "dry_run"} <= signature.parameters.keys():
+    if "sets" not in signature.parameters or {"minds", "dry_run"}.isdisjoint(signature.parameters):
         return command
 
     @wraps(command)

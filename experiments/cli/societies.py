@@ -59,12 +59,12 @@ def dashboard(
     resolved = load_study(study, **options.study_keys(sets, minds=minds, seed=seed))
 
     from ...scenarios.progress import progress
-    from ..dashboard.server import is_private, listen, prepare, serve
+    from ..dashboard import is_private, listen, prepare, serve
     from ..report.terminal import say, showing_progress
 
     with listen(host, port) as listener:
         with showing_progress(), progress("Preparing the societies", 1):
-            prepare(resolved, small=not study)
+            prepare(resolved, study)
         if not is_private(listener):
             say("Note: there is no login. Whoever can reach this port can use the study's models.")
         serve(listener, lambda address: say(f"Dashboard: {address} (Ctrl-C stops it)"))

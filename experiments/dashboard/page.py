@@ -3,7 +3,6 @@
 # pyright: reportPrivateImportUsage=false
 
 from collections.abc import Callable
-from dataclasses import asdict
 from itertools import count
 from pathlib import Path
 from threading import Thread
@@ -16,129 +15,67 @@ from solara.server.kernel_context import PageStatus, get_current_context
 
 from ..report.wording import meaning
 from . import scene
-from .charts import charts
-from .controls import Changes, Controls
-from .menus import MECHANISMS_KEY, POLICY, Control, mechanism_ticks
-from .moment import Moment
+from .controls import MECHANISMS_KEY, POLICY, SETTING, Controls
 from .playback import Playback
 from .session import STEPS_PER_SKIP, Session
-from .story import headline, name_of, policy_status
 
 STYLE = (Path(__file__).parent / "templates" / "dashboard.css").read_text(encoding="utf-8")
 SECONDS_BETWEEN_DRAWINGS = 0.05
-CAUTION = (
-    "One society with one run of luck: an illustration, not an estimate. “normcascade compare” "
-    "gives ratios with intervals."
-)
 
-Handler = Callable[[Any], None]
+Handler, Element = Callable[[Any], None], solara.Element
 
-page: solara.Element
+page: Element
 """What Solara serves: a `Dashboard`, which the server puts here."""
+
+
+@solara.component_vue("templates/page.vue")
+def Frame(
+    transport: Element,
+    sidebar: Element,
+    refusal: str,
+    stage: dict[str, Any] | None,
+    names: list[str],
+    societies: list[Element],
+    plots: list[Element],
+    event_find: Handler,
+) -> None: ...
 
 
 @solara.component_vue("templates/controls.vue")
 def Sidebar(
-    groups: dict[str, Any],
-    opening: dict[str, Any],
-    exported: tuple[int, str],
-    event_change: Handler,
-    event_save: Handler,
+    groups: Any, opening: Any, exported: Any, event_change: Handler, event_save: Handler
 ) -> None: ...
 
 
 @solara.component_vue("templates/transport.vue")
 def Transport(
-    state: dict[str, Any], event_move: Handler, event_pause: Handler, event_reset: Handler
+    state: Any, event_move: Handler, event_pause: Handler, event_reset: Handler
 ) -> None: ...
 
 
-@solara.component_vue("templates/finder.vue")
-def Finder(names: list[str], fault: str, event_find: Handler) -> None: ...
-
-
 @solara.component_vue("templates/society.vue")
-def Society(backdrop: str, cascade: dict[str, Any], event_choose: Handler) -> None: ...
+def Society(backdrop: str, cascade: Any, event_choose: Handler) -> None: ...
 
 
-@solara.component_vue("templates/legend.vue")
-def Legend(groups: dict[str, Any]) -> None: ...
-
-
-def _block(name: str, **attributes: str) -> Any:
-    return solara.v.Html(tag="div", class_=name, attributes=attributes)
-
-
-def _text(tag: str, text: str, name: str = "", style: str = "") -> None:
-    """Show text as it is, never as Markdown or HTML."""
-    solara.v.Html(tag=tag, class_=name, style_=style, children=[text])
-
-
-def _control_state(controls: Controls, changes: Changes, key: str, control: Control) -> Any:
-    state = {"key": key, "label": control.label, "value": control.value, "help": meaning(key)}
-    options = control.options or {}
-    if key == MECHANISMS_KEY:
-        state["ticks"] = mechanism_ticks(control.own)
-    elif key == POLICY:
-        state["note"] = meaning(f"policy.{options[changes.get(key, control.value)]}")
-    return state | {"options": list(options), "applies": controls.applies(key, changes)}
-
-
-def _groups(controls: Controls, changes: Changes) -> dict[str, Any]:
-    return {
-        title: [_control_state(controls, changes, *entry) for entry in group.items()]
-        for title, group in controls.groups(changes).items()
-    }
-
-
-def _transport_state(session: Session, now: Playback | None, moment: Moment | None) -> Any:
-    return {
-        "seen": moment and [session.starts, moment.step, moment.place, moment.hop],
-        "on": bool(now and now.can_go_on),
-        "back": bool(now and now.can_go_back),
-        "work": [asdict(work) for work in session.work],
-        "stopping": session.is_stopping,
-        "fault": session.message,
-        "skip": STEPS_PER_SKIP,
-    }
-
-
-@solara.component
-def Stage(session: Session, now: Playback, moment: Moment, chosen: int | None, fault: str) -> None:
-    backdrops = solara.use_memo(
-        lambda: [scene.backdrop(now, side) for side in moment.sides], [moment.sides]
-    )
-    words = headline(moment, now.study.steps)
-    with _block("stage"):
-        with _block("incident"):
-            _text("h2", words["title"])
-            _text("p", words["text"])
-        with _block("status"):
-            _text("p", words["when"], "when")
-            _text("p", policy_status(now, moment.step), "policy")
-        with _block("societies"):
-            for side, backdrop in zip(moment.sides, backdrops, strict=True):
-                cascade = scene.cascade(now, moment, side, chosen)
-                Society(backdrop=backdrop, cascade=cascade, event_choose=session.choose)
-        Legend(groups=scene.legend(now))
-        with _block("charts"):
-            names = [name_of(now.network, person) for person in range(now.network.people)]
-            Finder(names=names, fault=fault, event_find=session.find)
-            for chart in charts(now, moment):
-                with _block("chart"):
-                    _text("h3", chart["title"])
-                    for total, colour in chart["totals"]:
-                        _text("p", total, "total", f"color: {colour}")
-                    solara.FigureEcharts(
-                        chart["option"], attributes={"class": "plot"}, responsive=True
-                    )
-            _text("p", "Dotted: the same without the policy." * bool(moment.without_policy), "hint")
+def _groups(session: Session, now: Playback | None, warnings: dict[str, list[str]]) -> Any:
+    controls, changes, groups = session.controls, session.changes, {}
+    hints = {SETTING: session.replaced, POLICY: scene.policy_purpose(now) if now else ""}
+    for key, control in controls.all(changes).items():
+        state = vars(control) | {
+            "key": key,
+            "options": list(control.options),
+            "help": meaning(key),
+            "hint": hints.get(key, control.hint),
+            "warning": controls.in_words(" ".join(warnings.get(key, ()))),
+            "applies": controls.applies(key, changes),
+        }
+        groups.setdefault(control.group, []).append(state)
+    return groups
 
 
 @solara.component
 def Dashboard(controls: Controls) -> None:
-    address = solara.use_router().search or ""
-    changes = dict(parse_qsl(address, keep_blank_values=True))
+    changes = dict(parse_qsl(solara.use_router().search or "", keep_blank_values=True))
     tabs = get_current_context().page_status
     session = solara.use_memo(
         lambda: Session(controls, changes, lambda: PageStatus.CONNECTED in tuple(tabs.values())), []
@@ -158,35 +95,59 @@ def Dashboard(controls: Controls) -> None:
 
     solara.use_effect(session.open, [])
     solara.use_effect(lambda: Thread(target=keep_drawn, daemon=True).start(), [])
-    now = session.playback
+    now, stage, societies, plots, warnings = session.playback, None, [], [], {}
     moment = now.moment if now else None
+    sides = moment.sides if moment else ()
+    backdrops = solara.use_memo(lambda: [scene.backdrop(now, own) for own in sides if now], [sides])
+    if now and moment:
+        chosen = session.chosen if session.chosen in range(now.network.people) else None
+        for side, backdrop in zip(sides, backdrops, strict=True):
+            cascade = scene.cascade(now, moment, side, chosen)
+            societies += [Society(backdrop=backdrop, cascade=cascade, event_choose=session.choose)]
+        charts, idle = scene.charts(now, moment), scene.idle_warnings(now, moment)
+        for option in (chart.pop("option") for chart in charts):
+            plots += [solara.FigureEcharts(option, attributes={"class": "plot"}, responsive=True)]
+        warnings = dict(zip((POLICY, MECHANISMS_KEY), idle, strict=True))
+        stage = scene.headline(now, moment) | {
+            "policy": scene.policy_status(now, moment.step),
+            "legend": scene.legend(now, moment),
+            "charts": charts,
+            "hasControl": bool(moment.without_policy),
+            "notFound": session.not_found,
+            "notes": [controls.in_words(n) for n in now.notes() if n not in idle[0] + idle[1]],
+        }
+    state = {
+        "seen": moment and [session.starts, moment.step, moment.place, moment.hop],
+        "on": bool(now and now.can_go_on),
+        "back": bool(now and now.can_go_back),
+        "work": [dict(work) for work in session.work],
+        "stopping": session.is_stopping,
+        "fault": session.message,
+        "skip": STEPS_PER_SKIP,
+    }
     solara.Title("normcascade")
     solara.Style(STYLE)
-    with _block("dashboard"):
-        with _block("main"):
-            Transport(
-                state=_transport_state(session, now, moment),
-                event_move=session.move,
-                event_pause=session.pause,
-                event_reset=lambda _: session.reset(),
-            )
-            with _block("refusal", role="alert"):
-                _text("p", controls.in_words(session.message))
-            with _block("frame"):
-                if now and moment:
-                    chosen = session.chosen
-                    chosen = chosen if chosen in range(now.network.people) else None
-                    Stage(session, now, moment, chosen, session.not_found)
-            with _block("notes"):
-                for note in [CAUTION, *map(controls.in_words, now.notes() if now else ())]:
-                    _text("p", note)
-        Sidebar(
-            groups=_groups(controls, session.changes),
+    Frame(
+        transport=Transport(
+            state=state,
+            event_move=session.move,
+            event_pause=session.pause,
+            event_reset=lambda _: session.reset(),
+        ),
+        sidebar=Sidebar(
+            groups=_groups(session, now, warnings),
             opening=opening,
             exported=session.exported,
             event_change=session.change,
             event_save=session.export,
-        )
+        ),
+        refusal=controls.in_words(session.message),
+        stage=stage,
+        names=scene.names(now.network) if now else [],
+        societies=societies,
+        plots=plots,
+        event_find=session.find,
+    )
 
 
 @solara.component

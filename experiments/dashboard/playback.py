@@ -1,60 +1,196 @@
-"""Two societies side by side, moved on or back by a hop, an incident or many steps."""
+"""Two societies side by side, simulated as far as somebody looks, and moved on or back."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ...scenarios.errors import InputError
 from ...scenarios.progress import progress
+from ...scenarios.vocabulary import SANCTIONS
+from ...sim.engine.world import World
+from ...sim.network import Network
+from ...sim.society.events import Chunks
+from ...sim.society.history import History, write_history
 from ...sim.society.policies import NO_POLICY
-from ..analyses.society_plan import Experiment
+from ...sim.society.state import CAUSES, INJECTED, SPONTANEOUS
+from ..analyses.society_plan import Plan, choose_policies, make_plan
 from ..study.keys import Study
-from .layout import lay_out_network, refuse_undrawable
-from .moment import Moment
-from .society import Society
+from ..study.minds import StudyRequest, make_minds
+
+MAX_PEOPLE, MAX_TIES = 3000, 50_000
+STEPS_KEPT = 40
+"""An earlier step is simulated again, as the whole log of a large society would fill the memory."""
+VIOLATIONS = (CAUSES[SPONTANEOUS], CAUSES[INJECTED])
 
 
-def open_experiment(study: Study) -> Experiment:
-    """What `run` would follow, unless its network is too large to draw."""
+def open_plan(study: Study) -> tuple[Plan, Network]:
+    """What `run` would follow. The default cap is not applied to the whole run beforehand, since
+    a model is asked only about the steps that are played."""
+    request, policies = StudyRequest(study), choose_policies("run", study)
     if not study.network.file:
-        refuse_undrawable(study.network.people, sum(study.network.tie_counts))
-    return Experiment("run", study, {})
+        _refuse_undrawable(study.network.people, sum(study.network.tie_counts))
+    network = request.network()
+    _refuse_undrawable(network.people, len(network.ties()[0]))
+    return make_plan("run", study, make_minds(request, network), policies), network
+
+
+def _refuse_undrawable(people: int, ties: int) -> None:
+    if people > MAX_PEOPLE or ties > MAX_TIES:
+        raise InputError(
+            f"The dashboard draws at most {MAX_PEOPLE:,} people and {MAX_TIES:,} ties, and this "
+            f"network has {people:,} and {ties:,}. Choose a smaller one, or use `normcascade run`."
+        )
+
+
+def count_sanctions(events: pd.DataFrame) -> tuple[int, int]:
+    """Those for the act, and those that retaliation and metanorms then bring on other people."""
+    return int(events["action"].isin(SANCTIONS).sum()), int(events["sanctioned_for"].count())
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    """One society at one step."""
+
+    label: str
+    world: World
+    mind_of: NDArray[np.uint8]
+    ties: Network
+    """The ties as the step began."""
+    events: pd.DataFrame
+    history: History
+    """Its timeline may run past the step."""
+
+
+class Society:
+    """The simulation that `run` makes for its first replicate."""
+
+    def __init__(self, label: str, world: World, plan: Plan) -> None:
+        self.label, self._world, self._plan = label, world, plan
+        self._start()
+
+    def _start(self) -> None:
+        self._chunks, self._kept, self._cut_short = Chunks(), {}, False
+        policy = next(iter(self._plan.policies))
+        self.simulation = self._plan.start(self._world, policy, 0, self._chunks)
+
+    def resume(self, step: int) -> int:
+        """Get ready to show this step or a later one, and say which was run last."""
+        if self._cut_short or step < min(self._kept, default=0):
+            self._start()
+        return max(self._kept, default=0)
+
+    def run(self, step: int) -> bool:
+        """Run the step, if it is the next, and say whether anybody learned of an incident in it."""
+        simulation = self.simulation
+        if step > max(self._kept, default=0):
+            ties, self._cut_short = simulation.network(), True
+            simulation.run_until(step)
+            self._kept[step], self._cut_short = (np.copy(simulation.world.mind_of), ties), False
+            self._kept.pop(step - STEPS_KEPT, None)
+            oldest = min(self._kept)
+            self._chunks[:] = [log for log in self._chunks if (log["step"] >= oldest).any()]
+        return bool(simulation.society.timeline["reach"][step - 1])
+
+    def side(self, step: int) -> Side:
+        simulation = self.simulation
+        simulation.flush()
+        parts = [log[log["step"] == step] for log in self._chunks]
+        events = pd.concat([part for part in parts if len(part)] or parts[-1:], ignore_index=True)
+        mind_of, ties = self._kept[step]
+        return Side(self.label, simulation.world, mind_of, ties, events, write_history(simulation))
+
+
+@dataclass(frozen=True, eq=False)
+class Moment:
+    """A hop of an incident. It never changes, so a page can draw it while the next one is made."""
+
+    sides: tuple[Side, ...]
+    without_policy: tuple[Side, ...]
+    step: int
+    incidents: tuple[int, ...]
+    """Those of the step that somebody learned of, in either of the sides."""
+    place: int = 0
+    hop: int = 0
+
+    def cascade(self, side: Side) -> pd.DataFrame:
+        """The incident's whole log. It is empty in a society where the incident did not happen."""
+        return side.events[side.events["incident"].isin(self.incidents[self.place :][:1])]
+
+    def so_far(self, side: Side) -> pd.DataFrame:
+        """Retaliation and metanorms show with the last hop, as they follow the cascade."""
+        cascade = self.cascade(side)
+        if self.hop == self.last_hop:
+            return cascade
+        return cascade[cascade["hop"] <= self.hop].assign(sanctioned_for=None)
+
+    @cached_property
+    def incident(self) -> Any:
+        """The incident's first event, which names its scenario, violator and cause; or None."""
+        return next((log.iloc[0] for log in map(self.cascade, self.sides) if len(log)), None)
+
+    @cached_property
+    def last_hop(self) -> int:
+        return max(int(self.cascade(side)["hop"].to_numpy().max(initial=0)) for side in self.sides)
+
+    @property
+    def ends_step(self) -> bool:
+        return self.place >= len(self.incidents) - 1 and self.hop == self.last_hop
+
+    def end_of(self, place: int) -> "Moment":
+        """The last hop of the step's incident at this place."""
+        start = replace(self, place=max(place, 0))
+        return replace(start, hop=start.last_hop)
+
+    def counts(self, side: Side, column: str) -> NDArray[np.int64]:
+        """A column of the timeline from step 0, with only what has been played of this step."""
+        values = np.append(0, side.history.timeline[column][: self.step])
+        if not self.ends_step:
+            earlier = side.events[side.events["incident"].isin(self.incidents[: self.place])]
+            played = (earlier, self.so_far(side))
+            values[-1] = {
+                "sanctions": sum(sum(count_sanctions(log)) for log in played),
+                "violations": sum(
+                    log["incident"][log["cause"].isin(VIOLATIONS)].nunique() for log in played
+                ),
+            }.get(column, values[-2])
+        return values
 
 
 class Playback:
-    """The baseline's society and the first other mind's. Steps are simulated as they are reached.
+    """The baseline's society and the first other mind's, to be started.
 
     A move that is interrupted, or that fails, leaves `moment` as it was and can be made again.
     """
 
-    def __init__(self, experiment: Experiment) -> None:
-        self.experiment, self.network = experiment, experiment.network
-        self._plan = plan = experiment.plan
-        self.study, self.baseline = plan.study, plan.study_minds.baseline
-        self.policy, self.parts = next(iter(plan.policies.items()))
-        self.places = lay_out_network(self.network)
-        worlds = list(plan.study_minds.worlds(self.study, self.network).items())
+    moment: Moment
+
+    def __init__(self, study: Study) -> None:
+        self.study, (plan, self.network) = study, open_plan(study)
+        self.plan, (self.policy, self.parts) = plan, next(iter(plan.policies.items()))
+        worlds = list(plan.study_minds.worlds(study, self.network).items())
         if len(worlds) == 1:
             raise InputError(
                 f"{worlds[0][0]} is the baseline, so nothing would stand beside it. "
                 "Choose another mind."
             )
         self._societies = [Society(*named, plan) for named in worlds[:2]]
-        self._notes = [
-            f"Not shown, as its file's first model is: {name}." for name, _ in worlds[2:]
-        ]
+        self._notes = [f"{name} is not shown, as it is not first." for name, _ in worlds[2:]]
         self._without_policy: list[Society] = []
         for label, world in worlds[:2] if self.parts else ():
-            twin = Society(label, world, replace(plan, policies={NO_POLICY: ()}))
-            if twin.simulation.world.must_ask:  # which may cost money, or change what it remembers
-                self._notes.append(
-                    f"{label} has no line without the policy, as that would put more questions to "
-                    "a mind."
-                )
+            control = Society(label, world, replace(plan, policies={NO_POLICY: ()}))
+            if control.simulation.world.must_ask:  # which may cost money
+                self._notes.append(f"{label} is not asked again for a line without the policy.")
             else:
-                self._without_policy.append(twin)
+                self._without_policy.append(control)
         self._eventful: set[int] = set()
+
+    def start(self) -> Self:
         self.moment = self._run_to(1)
+        return self
 
     @property
     def can_go_on(self) -> bool:
@@ -101,8 +237,8 @@ class Playback:
 
     def notes(self) -> list[str]:
         # The plan's cautions are about the keys of `run`, for which there are controls here.
-        notes = [*self.network.notes, *replace(self._plan, cautions=()).notes(), *self._notes]
-        notes += [note for society in self._societies for note in society.notes]
+        notes = [*self.network.notes, *replace(self.plan, cautions=()).notes(), *self._notes]
+        notes += [note for side in self.moment.sides for note in side.history.notes]
         return list(dict.fromkeys(notes))
 
     def _step_before(self) -> int:
@@ -115,9 +251,8 @@ class Playback:
         with progress("Simulating steps", wanted - step) as advance:
             while step < wanted or (step < self.study.steps and step not in self._eventful):
                 step += 1
-                for society in societies:
-                    society.run(step)
-                if any(society.is_eventful(step) for society in self._societies):
+                is_eventful = [society.run(step) for society in societies]
+                if any(is_eventful[:2]):
                     self._eventful.add(step)
                 advance(step <= wanted)
         left, right, *without_policy = (society.side(step) for society in societies)

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import partial
 from queue import Queue
 from threading import Event, Thread
@@ -13,7 +12,7 @@ from ...scenarios.errors import InputError
 from ...scenarios.progress import Advance, watched_by
 from .controls import Controls
 from .playback import Playback
-from .story import find_person
+from .scene import find_person
 
 SECONDS_TO_SETTLE = 0.25
 """A slider reports every value that it is dragged past."""
@@ -31,13 +30,6 @@ class Stopped(BaseException):
     """No Exception, which would be taken for a fault of the mind that is being asked."""
 
 
-@dataclass(eq=False)
-class Work:
-    label: str
-    total: int
-    done: int = 0
-
-
 class Session:
     """Every method returns at once. `changed` is set whenever there is something new to draw."""
 
@@ -48,10 +40,12 @@ class Session:
         self.controls, self.changes = controls, controls.known(changes)
         self.playback: Playback | None = None
         self.starts = 0
-        self.work: list[Work] = []
+        self.work: list[dict[str, Any]] = []
         """What is under way, the outermost first."""
         self.message = ""
-        """Why the settings were refused, or why the societies did not go on."""
+        """Why the values were refused, or why the societies did not go on."""
+        self.replaced = ""
+        """Which values the setting that was just chosen has replaced."""
         self.chosen: int | None = None
         self.not_found = ""
         self.exported = (0, "")
@@ -80,7 +74,7 @@ class Session:
 
     def change(self, changes: Mapping[str, Any]) -> None:
         if (known := self.controls.known(changes)) != self.changes:
-            self.changes = known
+            self.changes, self.replaced = known, self.controls.replaced(self.changes, known)
             self.reset(SECONDS_TO_SETTLE)
 
     def reset(self, delay: float = 0) -> None:
@@ -94,7 +88,7 @@ class Session:
 
         def go_back() -> None:
             if self._playing != self.changes and not self._refusal:
-                self._refusal = "Stopped before these settings had started. Reset starts them."
+                self._refusal = "It was stopped before these values had started. Press Reset."
             self._move(lambda now: now.show(*seen[1:]) if seen and seen[0] == self.starts else None)
 
         self._instead(go_back)
@@ -131,11 +125,11 @@ class Session:
             advance(0)
             try:
                 if before and changes == self._playing:
-                    playback = Playback(before.experiment)
+                    playback = before.start()
                 else:
-                    playback = self.controls.play(changes, self._watch)
+                    playback = self.controls.play(changes, self._playing or {}, self._watch)
             except InputError as error:
-                showing = " The last settings that worked are still showing." * bool(before)
+                showing = " The last values that worked are still showing." * bool(before)
                 self.message = self._refusal = f"{error}{showing}"
                 return
         if before and before.network.people != playback.network.people:
@@ -169,7 +163,7 @@ class Session:
     @contextmanager
     def _watch(self, label: str, total: int) -> Iterator[Advance]:
         """Work reports after each step and each answer, and that is where it is stopped."""
-        work, stop = Work(label, total), self._running
+        work, stop = {"label": label, "total": total, "done": 0}, self._running
 
         def advance(done: int) -> None:
             # A browser may not say that its tab has closed. Ask nothing more until it is back.
@@ -177,7 +171,7 @@ class Session:
                 pass
             if stop.is_set():
                 raise Stopped
-            work.done += done
+            work["done"] += done
             self.changed.set()
 
         self.work = [*self.work, work]

@@ -84,9 +84,7 @@ def story(result: Result, events: pd.DataFrame) -> Iterator[str]:
     else:
         yield f"{who} did this: {deed}"
     for row in people:
-        learned = "made the accusation" if cause == FALSE_ACCUSATION else "saw it"
-        learned = f"heard it from person {row.told_by}" if row.hop else learned
-        line = f"Person {row.person}, {TIE_WORDS[row.tie]}, {learned} and {_deed(row)}."
+        line = f"Person {row.person}, {TIE_WORDS[row.tie]}, {part_in_it(row)}."
         if hearers := told.get(row.person):
             line += f" They told {'persons' if hearers[1:] else 'person'} {listing(hearers)}."
         elif row.action == Action.GOSSIP:
@@ -109,14 +107,22 @@ def act(result: Result, scenario: str, gender: str) -> str:
     return f"the act of scenario {scenario}."
 
 
-def _deed(row: Any) -> str:
+def part_in_it(row: Any, name: Callable[[int], str] = "person {}".format) -> str:
+    """How the person of one event learned of the incident, and what they did."""
+    is_false = getattr(row, "cause", "") == FALSE_ACCUSATION
+    learned = "heard the accusation first" if is_false else "saw it"
+    learned = f"heard it from {name(row.told_by)}" if row.hop else learned
+    return f"{learned} and {_deed(row, name(row.violator))}"
+
+
+def _deed(row: Any, violator: str) -> str:
     if not row.heeded:
         return "paid it no heed"
     if pd.isna(row.action):
         return "gave no answer"
     intended = getattr(row, "intended", row.action)
     changed = f", though they had chosen “{str(intended).replace('_', ' ')}”"
-    return DEEDS[row.action].format(f"person {row.violator}") + changed * (intended != row.action)
+    return DEEDS[row.action].format(violator) + changed * (intended != row.action)
 
 
 def _quoted(text: str) -> str:

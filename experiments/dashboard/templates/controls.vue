@@ -5,7 +5,7 @@
       <legend>{{ title }}</legend>
       <div v-for="control in group" v-show="control.applies" :key="control.key" :title="control.help">
         <label :for="control.key">{{ control.label }}</label>
-        <details v-if="control.ticks" class="ticks">
+        <details v-if="control.ticks.length" class="ticks">
           <summary :id="control.key" :aria-label="control.label">
             {{ ticked(control).join(", ").replaceAll("_", " ") || "none" }}
           </summary>
@@ -25,7 +25,8 @@
         </span>
         <input v-else :id="control.key" inputmode="numeric" :value="shown(control)"
           @input="hold(control.key, $event.target.value)" @change="change(changes)" />
-        <p v-if="control.note" class="hint">{{ control.note }}</p>
+        <p v-if="control.hint" class="hint">{{ control.hint }}</p>
+        <p v-if="control.warning" class="hint warning" role="status">{{ control.warning }}</p>
       </div>
     </fieldset>
     <button @click="save(changes)">Export study file</button>
@@ -53,13 +54,13 @@ module.exports = {
     ticked(control) {
       return this.shown(control).split(",").filter(Boolean);
     },
-    isOn(control, { on, off }) {
-      const has = (name) => this.ticked(control).includes(name);
-      return on.every(has) && !off.some(has);
+    isOn(control, { on }) {
+      const ticked = this.ticked(control);
+      return on.length ? on.every((name) => ticked.includes(name)) : !ticked.length;
     },
     toggle(control, tick, { target }) {
       const others = this.ticked(control).filter((name) => !tick.on.includes(name));
-      const turnedOn = [...others.filter((name) => !tick.off.includes(name)), ...tick.on];
+      const turnedOn = tick.on.length ? [...others, ...tick.on] : [];
       this.set(control.key, String(target.checked ? turnedOn : others));
       target.checked = this.isOn(control, tick); // "none" cannot be unticked
     },

@@ -13,8 +13,8 @@
         @mousemove="hovered = nearest($event)" @click="choose(nearest($event))">
         <path v-for="(tie, person) in cascade.contacts" :key="'own' + person" class="own"
           :class="{ close: tie === 'strong' }" :d="line([cascade.chosen, person])" />
-        <path v-for="link in cascade.links" :key="'link' + link.ends" class="link"
-          :class="{ saw: link.saw, fresh: link.fresh }" :stroke="link.colour" :d="line(link.ends)" />
+        <path v-for="link in cascade.links" :key="link.kind + link.ends" class="link"
+          :class="[link.kind, { fresh: link.fresh }]" :d="line(link.ends)" />
         <g v-for="mark in cascade.marks" :key="'mark' + mark.person" :data-marked="mark.person"
           class="mark" :class="{ fresh: mark.fresh }" :transform="at(mark.person, mark.scale)">
           <path :d="mark.shape" :fill="mark.fill" :stroke="mark.edge" />
@@ -87,7 +87,7 @@ module.exports = {
     },
     // On a canvas, since thousands of ties in SVG stall the browser at every hop.
     paint() {
-      const { ties, points, holders, size, colours } = this.drawn;
+      const { ties, opacity, points, holders, size, colours } = this.drawn;
       const pen = this.$refs.canvas.getContext("2d");
       const dot = ([x, y], radius) => {
         pen.beginPath();
@@ -99,7 +99,7 @@ module.exports = {
       pen.fillStyle = colours.holder;
       holders.forEach((person) => dot(points[person], 1.55));
       pen.fillStyle = colours.unaware;
-      for (const { ends, colour, width, opacity } of ties) {
+      for (const [ends, colour, width] of [[ties.weak, "#bcc6d0", 4], [ties.strong, "#7c8996", 7]]) {
         Object.assign(pen, { strokeStyle: colour, lineWidth: width, globalAlpha: opacity });
         for (let end = 0; end < ends.length; end += 2) {
           pen.beginPath();

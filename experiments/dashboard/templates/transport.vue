@@ -9,8 +9,8 @@
     </button>
     <button @click="halt(), reset()">Reset</button>
     <div class="guide">
-      One act, in two copies of a society. Press Play to see who hears of it and who sanctions
-      (punishes) it. A hop is one retelling; a step is like a day.
+      Two copies of one society meet the same act. Press Play to see who hears of it and who
+      sanctions it. A hop is one retelling, and a step is like a day.
       <div v-if="state.work.length" class="work" role="status">
         <button @click="stop()">Stop</button>
         <p v-if="state.stopping">Stopping, once the answers under way have come.</p>

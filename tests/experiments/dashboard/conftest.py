@@ -22,13 +22,15 @@ steps = 3
 network.file = "ties.csv"
 witnesses = { strong = 1, weak = 0, stranger = 0 }
 gossip = { credence = 1, strong = 1, weak = 0.005 }
-society = { violation_rate = 0, inject = [{ step = 1, scenario = 7, person = "Ann" }] }
+society.mechanisms = "none"
+society.violation_rate = 0
+society.inject = [{ step = 1, scenario = 7, person = "Ann" }]
 """
 
 
 @pytest.fixture(scope="session")
 def controls():
-    return Controls(load_study(**SMALL))
+    return Controls(load_study(**SMALL), opens_on_an_act=True)
 
 
 @pytest.fixture

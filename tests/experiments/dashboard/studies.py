@@ -4,7 +4,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from threading import Event
 
-from normcascade.experiments.dashboard.playback import Playback, open_experiment
+from normcascade.experiments.dashboard.playback import Playback
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 SMALL = {"steps": 8, "network.people": 100, "society.violation_rate": 0.02}
@@ -16,7 +16,7 @@ EVERY_CONTROL = {
     "minds": "gemini-3-pro",
     "share": 0.6,
     "placement": "hubs",
-    "setting": "village",
+    "setting": "workplace",
     "scenario": "ignores elderly housemates (2)",
     "person": "hub",
     "network.kind": "small world",
@@ -30,8 +30,16 @@ EVERY_CONTROL = {
 }
 
 
+def moments(playback):
+    """Each hop from here to the end."""
+    yield playback.moment
+    while playback.can_go_on:
+        playback.next_hop()
+        yield playback.moment
+
+
 def play(study):
-    return Playback(open_experiment(study))
+    return Playback(study).start()
 
 
 @contextmanager

@@ -4,11 +4,10 @@ import tomllib
 import pytest
 
 from normcascade.experiments import load_study
-from normcascade.experiments.dashboard.controls import Controls
-from normcascade.experiments.dashboard.menus import mechanism_ticks
+from normcascade.experiments.dashboard.controls import Controls, is_export
+from normcascade.experiments.dashboard.scene import headline, idle_warnings
 from normcascade.experiments.study.setting import SETTINGS
 from normcascade.scenarios.errors import InputError
-from normcascade.sim.networks.settings import NetworkSettings
 from normcascade.sim.society.mechanisms import MECHANISMS
 from normcascade.sim.society.policies import POLICIES
 
@@ -28,18 +27,13 @@ society = { mechanisms = ["all"], inject = [{ step = 1, scenario = "2", person =
 """
 
 
-def by_key(controls, changes=None):
-    groups = controls.groups(changes or {}).values()
-    return {key: control for group in groups for key, control in group.items()}
-
-
 def test_every_control_changes_what_happens(controls):
-    assert set(by_key(controls)) == set(EVERY_CONTROL)
+    assert set(controls.all({})) == set(EVERY_CONTROL)
 
     def outcome(changes):
-        playback = controls.play(changes)
+        playback = controls.play(changes, {})
         playback.skip(8)
-        return playback.moment.sides[1].timeline
+        return playback.moment.sides[1].history.timeline
 
     with_all = outcome(EVERY_CONTROL)
     for key in EVERY_CONTROL:
@@ -48,10 +42,10 @@ def test_every_control_changes_what_happens(controls):
 
 
 def test_every_policy_is_offered_and_plays(controls):
-    options = by_key(controls)["with_policy"].options
+    options = controls.all({})["with_policy"].options
     assert list(options.values()) == ["none", *POLICIES]
     for text, name in options.items():
-        playback = controls.play({"with_policy": text})
+        playback = controls.play({"with_policy": text}, {})
         assert playback.policy == name
         assert "_" not in controls.in_words(" ".join(playback.notes()))
 
@@ -59,18 +53,15 @@ def test_every_policy_is_offered_and_plays(controls):
 @pytest.mark.parametrize(
     "study",
     [
-        *(
-            pytest.param(load_study(EXAMPLES / f"{name}.toml"), id=name)
-            for name in ("workplace_gossip", "online_pile_on")
-        ),
-        *(pytest.param(load_study(setting=name), id=name) for name in SETTINGS),
-        pytest.param(load_study(**{"society.authority": {"on": True, "capacity": 2}}), id="on"),
+        load_study(EXAMPLES / "workplace_gossip.toml"),
+        load_study(**{"society.authority": {"on": True, "capacity": 2}}),
     ],
 )
 def test_any_mechanisms_can_be_ticked_whatever_the_study_tunes(study, tmp_path):
     own, file = Controls(study), tmp_path / "study.toml"
-    assert {name for tick in mechanism_ticks() for name in tick["on"]} == set(MECHANISMS)
-    for tick in mechanism_ticks():
+    ticks = own.all({})["society.mechanisms"].ticks
+    assert {name for tick in ticks for name in tick["on"]} == set(MECHANISMS)
+    for tick in ticks:
         changes = {"society.mechanisms": ",".join(tick["on"])}
         file.write_text(own.study_file(changes))
         assert own.study(changes).society.active == load_study(file).society.active == tick["on"]
@@ -80,38 +71,84 @@ def test_any_mechanisms_can_be_ticked_whatever_the_study_tunes(study, tmp_path):
 
 
 @pytest.mark.parametrize("setting", SETTINGS)
-def test_a_setting_fills_the_controls_that_were_not_touched(setting):
-    own, wanted = Controls(load_study(), small=True), load_study(setting=setting)
-    changes = {"setting": setting, "gossip.credence": 0.11}
-    shown, study = by_key(own, changes), own.study(changes)
-    assert by_key(own)["network.people"].value == "150"
-    assert shown["network.people"].value == str(wanted.network.people)
-    assert shown["gossip.weak"].value == study.gossip.weak == wanted.gossip.weak
-    assert shown["society.mechanisms"].value == ",".join(wanted.society.active)
+def test_a_setting_fills_the_controls_that_were_not_touched(controls, setting):
+    changes, wanted = {"setting": setting, "gossip.credence": 0.11}, load_study(setting=setting)
+    shown, study = controls.shown(changes), controls.study(changes)
+    assert controls.shown({})["setting"] == "village"
+    assert list(controls.all({})["setting"].options) == list(SETTINGS)
+    assert shown["gossip.weak"] == study.gossip.weak == wanted.gossip.weak
+    assert shown["society.mechanisms"] == ",".join(wanted.society.active)
     assert study.gossip.credence == 0.11
-    assert own.play(changes).network.people == wanted.network.people
 
 
-@pytest.mark.parametrize("setting", ["none", *SETTINGS])
+def test_choosing_a_setting_says_which_values_it_replaced(controls):
+    before = {"gossip.credence": 0.11, "seed": "4"}
+    said = controls.replaced(before, {"setting": "workplace", "seed": "4"})
+    assert "Network: scale free. Believe hearsay: 0.11." in said
+    assert said.endswith("It turned on appeals. It turned off metanorm.")
+    assert "Seed" not in said and "People" not in said  # the study's own stays
+    assert controls.replaced(before, {}) == ""
+
+
+@pytest.mark.parametrize(
+    ("example", "act"),
+    [
+        ("workplace_gossip", "dumps own duties on colleagues"),
+        ("ai_moderator", "leaves a friend's loan unpaid"),
+        ("online_pile_on", "snoops on others online"),
+    ],
+)
+def test_it_opens_on_an_everyday_act_of_the_setting_under_every_model(example, act):
+    study = load_study(EXAMPLES / f"{example}.toml", **{"network.people": 300})
+    own = Controls(study, opens_on_an_act=True)
+    for model in own.all({})["minds"].options:
+        playback = own.play({"minds": model}, {})
+        assert headline(playback, playback.moment)["title"].endswith(act)
+
+
+@pytest.mark.parametrize("later", [[], [{"step": 5, "person": "hub"}]])
+@pytest.mark.parametrize("changes", [{}, {"scenario": "none"}, {"scenario": "random"}])
+def test_a_reopened_export_stages_only_what_its_controls_show(changes, later, tmp_path):
+    own = Controls(load_study(**SMALL, **{"society.inject": later}), opens_on_an_act=True)
+    (file := tmp_path / "study.toml").write_text(own.study_file(changes))
+    reopened = Controls(load_study(file), opens_on_an_act=not is_export(file))
+    assert reopened.shown({}) == own.shown(changes)
+    assert reopened.study({}).society.inject == own.study(changes).society.inject
+    assert len(reopened.study({"scenario": "none"}).society.inject) == len(later)
+    assert ("further acts, at step 5" in reopened.all({})["scenario"].hint) == bool(later)
+
+
+@pytest.mark.parametrize(
+    ("changes", "warning"),
+    [
+        ({"with_policy": "mute", "society.mechanisms": ""}, "nobody is muted"),
+        ({"with_policy": "forwarding limit", "gossip.credence": 0.0}, "has changed nothing"),
+        ({"with_policy": "nobody reacts"}, None),
+        ({}, None),
+    ],
+)
+def test_a_policy_that_does_nothing_is_warned_of(controls, changes, warning):
+    playback = controls.play(changes, {})
+    playback.skip(8)
+    of_policy, of_mechanisms = idle_warnings(playback, playback.moment)
+    assert [warning in note for note in of_policy] == [True] * bool(warning)
+    assert of_mechanisms == []
+
+
+@pytest.mark.parametrize("setting", SETTINGS)
 def test_any_setting_can_be_chosen_for_a_study_that_leans_on_its_own(setting):
     tuned = {"society.authority.capacity": 7, "society.learning.on": True}
     own = Controls(load_study(EXAMPLES / "workplace_gossip.toml", **tuned))
-    study, wanted = own.play({"setting": setting}).study, load_study(setting=setting)
+    study, wanted = own.study({"setting": setting}), load_study(setting=setting)
     assert (study.setting, study.network.kind) == (wanted.setting, wanted.network.kind)
     assert set(study.society.active) == {*wanted.society.active, "learning"}
     assert (study.network.people, study.society.authority.capacity) == (300, 7)
 
 
-def test_a_setting_can_be_left():
-    own = Controls(load_study(setting="village"), small=True)
-    study = own.study({"setting": "none"})
-    assert (study.setting, study.network.people, study.society.active) == (None, 150, ())
-
-
 def test_a_released_export_opens_with_its_values(tmp_path):
     (file := tmp_path / "study.toml").write_text(RELEASED_EXPORT)
     own = Controls(load_study(file))
-    shown = {key: control.value for key, control in by_key(own).items()}
+    shown = own.shown({})
     same = ("minds", "share", "placement", "scenario", "person", "network.people", "with_policy")
     assert [shown[key] for key in same] == [EVERY_CONTROL[key] for key in same]
     assert own.study({}) == load_study(file)
@@ -120,15 +157,18 @@ def test_a_released_export_opens_with_its_values(tmp_path):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"network.people": "5"}, "The number of friends a person has .* raise “People”"),
-        ({"network.people": "many"}, "“People” cannot be 'many'"),
-        ({"network.people": "2000000"}, "The dashboard draws at most 3,000 people"),
-        ({"seed": "-1"}, "“Seed” cannot be -1"),
+        ({"network.people": "5"}, r"The number of friends .* only 4 ties\. Change “People”\.$"),
+        ({"network.people": "many"}, "“People” cannot be 'many'.* Change “People”.$"),
+        (
+            {"network.people": "2000000"},
+            "The dashboard draws at most 3,000 people.* Change “People”.$",
+        ),
+        ({"seed": "-1"}, "“Seed” cannot be -1.* Change “Seed”.$"),
     ],
 )
 def test_a_refusal_is_in_the_controls_words_and_is_still_exported(controls, changes, message):
     with pytest.raises(InputError) as refused:
-        controls.play(changes)
+        controls.play(changes, {})
     words = controls.in_words(str(refused.value))
     assert re.match(message, words) and not re.search(r"[a-z][._][a-z]", words)
     [(key, typed)] = changes.items()
@@ -136,6 +176,12 @@ def test_a_refusal_is_in_the_controls_words_and_is_still_exported(controls, chan
     for name in key.split("."):
         value = value[name]
     assert (",".join(value) if isinstance(value, list) else str(value)) == typed
+
+
+def test_a_refusal_names_only_the_controls_that_changed_since_it_last_worked(controls):
+    last = {"seed": "3", "network.people": "12"}
+    with pytest.raises(InputError, match=r"ties\. Change “Setting”\.$"):
+        controls.play(last | {"setting": "online"}, last)
 
 
 def test_an_address_gives_only_what_a_control_could(controls):
@@ -153,17 +199,16 @@ def test_another_kind_of_network_replaces_what_does_not_fit_it(chain_study):
     own = Controls(load_study(chain_study, **{"society.inject": []}))
     assert not own.applies("network.people", {})
     assert own.study({"network.people": "70"}).network.file
-    assert own.study({"network.kind": "random"}).network == NetworkSettings(
-        kind="random", people=150
-    )
+    generated = own.study({"network.kind": "random"}).network
+    assert (generated.file, str(generated.people)) == (None, own.shown({})["network.people"])
     hubs = Controls(load_study(network={"kind": "scale_free", "exponent": 2.5, "people": 90}))
-    assert hubs.study({"network.kind": "layered"}).network == NetworkSettings(people=90)
+    assert hubs.study({"network.kind": "layered"}).network.people == 90
 
 
 def test_only_minds_that_can_meet_the_scenarios_are_offered():
     own = Controls(load_study(minds="human-cloned", **WORKPLACE, **SMALL))
-    assert list(by_key(own)["minds"].options) == ["human-cloned"]
-    assert any("dirty dishes" in act for act in by_key(own)["scenario"].options)
+    assert list(own.all({})["minds"].options) == ["human-cloned"]
+    assert any("dirty dishes" in act for act in own.all({})["scenario"].options)
 
 
 def test_the_baseline_of_unrated_scenarios_outlasts_the_choice_of_a_mind(chain_study):

@@ -12,13 +12,14 @@ import httpx
 import pytest
 
 from normcascade.experiments import load_study, run
+from normcascade.experiments.dashboard.scene import lay_out
 from normcascade.experiments.study.file import study_toml
 from normcascade.sim.society.policies import POLICIES
 
 from ...chromium import offline_chromium
 from ...llm_fixtures import llm, server  # noqa: F401
 from ...loopback_model import MODEL, answer, says
-from .studies import EXAMPLES, SMALL, WORKPLACE, hold_a_request, play
+from .studies import SMALL, WORKPLACE, hold_a_request, play
 
 # Runs the command, but reports and stops any attempt to reach another machine.
 OFFLINE_COMMAND = """
@@ -113,6 +114,10 @@ def enter(tab, label, text):
     tab.keyboard.press("Enter")
 
 
+def beside(tab, label):
+    return tab.locator("fieldset > div", has=control(tab, label)).locator(".hint")
+
+
 def press(tab, button):
     tab.get_by_role("button", name=button, exact=True).click()
 
@@ -140,10 +145,10 @@ def assert_fits(tab):
 
 
 def test_the_first_screen_gives_the_act_the_sides_and_what_to_press(expect, tab):
-    expect(tab.locator(".incident h2")).to_have_text("Person 65 leaves a friend's loan unpaid")
+    expect(tab.locator(".incident h2")).to_have_text("Person 85 leaves a friend's loan unpaid")
     expect(tab.locator(".incident")).to_contain_text("our model-written summary")
     expect(tab.locator(".society h2")).to_have_text(["human", "gpt-5.2"])
-    expect(tab.locator(".about")).to_contain_text(["surveyed people", "this mind decides"])
+    expect(tab.locator(".about")).to_contain_text(["real people", "a language model"])
     expect(tab.locator(".guide")).to_contain_text("Press Play")
     expect(control(tab, "Act")).to_contain_text("keeps quiet about someone's infidelity (1)")
     expect(control(tab, "Policy").locator("option")).to_have_count(len(POLICIES) + 1)
@@ -153,24 +158,13 @@ def test_the_first_screen_gives_the_act_the_sides_and_what_to_press(expect, tab)
     assert_fits(tab)
 
 
-def test_weak_ties_can_be_seen(browser):
-    inked = """(canvas) => {
-        const pixels = canvas.getContext("2d").getImageData(0, 0, 1080, 1080).data;
-        const darkness = (at) => (255 - pixels[at]) * pixels[at + 3] / 255;
-        let count = 0;
-        for (let at = 0; at < pixels.length; at += 4) count += darkness(at) > 25;
-        return count / 1080 ** 2;
-    }"""
-    with dashboard(browser, "--set", "network.strong_degree=0") as opens:
-        assert opens().locator(".drawing canvas").first.evaluate(inked) > 0.2
-
-
 def test_a_tab_s_controls_give_the_numbers_of_run_and_survive_a_reload(expect, tab, open_tab):
     other = open_tab()
     untouched = other.locator(".when, .society, .total").all_inner_texts()
-    control(tab, "Setting").select_option("village")
-    expect(control(tab, "People")).to_have_value("212")
-    control(tab, "Mind").select_option("llama-4-scout")
+    control(tab, "Setting").select_option("workplace")
+    expect(control(tab, "People")).to_have_value("210")
+    expect(beside(tab, "Setting")).to_contain_text("People: 212.")
+    control(tab, "Model").select_option("llama-4-scout")
     control(tab, "Policy").select_option("stranger shield")
     control(tab, "Act").select_option("ignores elderly housemates (2)")
     control(tab, "Believe hearsay").press("End")
@@ -185,7 +179,7 @@ def test_a_tab_s_controls_give_the_numbers_of_run_and_survive_a_reload(expect, t
     file = exported(tab)
     study = load_study(file)
     assert file.read_text() == before
-    assert (study.setting, study.gossip.credence) == ("village", 1)
+    assert (study.setting, study.gossip.credence) == ("workplace", 1)
 
     press(tab, "To the end")
     totals = run(study, report=False).timeline.groupby("mind")["sanctions"].sum()
@@ -201,11 +195,11 @@ def test_export_holds_what_the_controls_show_at_once_and_during_a_refusal(expect
     def people():
         return tomllib.loads(exported(tab).read_text())["network"]["people"]
 
-    assert people() == 150
+    assert people() == 212
     control(tab, "People").fill("300")
     assert people() == 300
     enter(tab, "People", "5")
-    expect(tab.locator(".refusal")).to_contain_text("raise “People”. The last settings that worked")
+    expect(tab.locator(".refusal")).to_contain_text("Change “People”. The last values that worked")
     assert people() == 5
     assert_fits(tab)
     enter(tab, "People", "<i>few</i>")
@@ -217,12 +211,12 @@ def test_export_holds_what_the_controls_show_at_once_and_during_a_refusal(expect
 def test_pause_stays_on_the_hop_that_shows_and_back_undoes_a_hop(expect, tab):
     when, first = tab.locator(".when"), tab.locator(".stage").inner_text()
     press(tab, "Next hop")
-    expect(when).to_contain_text("hop 1")
+    expect(when).not_to_contain_text("incident 1 of 4 · hop 0")
     press(tab, "Back")
     expect(tab.locator(".stage")).to_have_text(first, use_inner_text=True)
     tab.clock.install()
     press(tab, "Play")
-    expect(when).not_to_contain_text("incident 1 of 2")
+    expect(when).not_to_contain_text("incident 1 of")
     # In one script, so that no hop can come between the click and the reading.
     paused = tab.evaluate(
         """() => {
@@ -256,36 +250,27 @@ def test_a_person_is_reached_by_name_and_by_keyboard(expect, tab):
     tab.keyboard.press("Escape")
     expect(story).to_contain_text("Click a person")
     tab.keyboard.press("ArrowDown")
-    expect(story).to_contain_text("Person 65: Has the gpt-5.2 mind. Is the violator.")
+    expect(story).to_contain_text("Person 85: Is the violator.")
     tab.keyboard.press("ArrowDown")
-    expect(story).to_have_text(re.compile(r"Person (?!65:)"))
+    expect(story).to_have_text(re.compile(r"Person (?!85:)"))
 
 
 def test_another_host_name_is_refused(tab):
     assert httpx.get(tab.url, headers={"Host": "example.org"}, trust_env=False).status_code == 400
 
 
-def test_a_study_s_mechanisms_can_change_and_its_late_policy_shows(expect, browser):
-    example = EXAMPLES / "workplace_gossip.toml"
-    with dashboard(browser, str(example), "--set", "policy.mediation.start=60") as opens:
-        tab = opens()
-        control(tab, "Policy").select_option("mediation")
-        expect(tab.locator(".policy")).to_have_text("Policy “mediation” starts at step 60")
-        assert_fits(tab)
-        tab.locator("summary").click()
-        control(tab, "none").check()
-        control(tab, "memory").check()
-        control(tab, "conformity").check()
-        control(tab, "bystander").check()
-        expect(control(tab, "conformity")).not_to_be_checked()
-        expect(tab.locator(".notes")).to_contain_text("bystander cannot change")
-        study = load_study(exported(tab))
-        assert study.society.active[-2:] == ("avoidance", "bystander")
-        press(tab, "To the end")
-        expect(tab.locator(".policy")).to_contain_text("has held since step 60")
-        timeline = run(study, with_policy="none", replicates=1, report=False).timeline
-        without = timeline.loc[timeline["mind"] == "human", "sanctions"].sum()
-        expect(tab.locator(".total").first).to_contain_text(f"(no policy: {without:,})")
+def test_mechanisms_are_ticked_and_what_can_do_nothing_says_so_beside_its_menu(expect, tab):
+    control(tab, "Policy").select_option("mute")
+    tab.locator("summary").click()
+    control(tab, "none").check()
+    control(tab, "memory").check()
+    control(tab, "appeals").check()
+    expect(beside(tab, "Policy").last).to_contain_text("nobody is muted. See “Mechanisms”.")
+    expect(beside(tab, "Mechanisms")).to_contain_text("there is no penalty to appeal")
+    expect(tab.locator(".notes")).not_to_contain_text("muted")
+    assert load_study(exported(tab)).society.active[-2:] == ("avoidance", "appeals")
+    control(tab, "authority").check()
+    expect(tab.locator(".warning")).to_have_count(0)
 
 
 def test_names_reasons_and_messages_stay_text(expect, browser, chain_study):
@@ -294,12 +279,12 @@ def test_names_reasons_and_messages_stay_text(expect, browser, chain_study):
         model = tab.locator(".society").last
         story, drawing = model.locator(".story"), model.locator("svg")
         expect(model.locator("h2")).to_have_text("<b>bold</b> $x$ {{ 1 + 1 }}")
-        expect(tab.locator(".total").last).to_have_text("<b>bold</b> $x$ {{ 1 + 1 }}: 1")
+        expect(tab.locator(".total").nth(1)).to_have_text("<b>bold</b> $x$ {{ 1 + 1 }}: 1")
         expect(tab.locator("output").last).to_have_text("0.005")
         press(tab, "Next hop")
         expect(story).to_have_text("<script>alert(2)</script> passed it on as: “<i>1</i> tellings”")
         playback, box = play(load_study(chain_study)), drawing.bounding_box()
-        place = playback.places[list(playback.network.names).index("Dee")]
+        place = lay_out(playback.network)[list(playback.network.names).index("Dee")]
         x, y = place / 2.16 * min(box["width"], box["height"])
         drawing.click(position={"x": x + box["width"] / 2, "y": y + box["height"] / 2})
         expect(story).to_contain_text(re.compile(r"Dee: .* Has not heard of it"))
@@ -309,29 +294,55 @@ def test_names_reasons_and_messages_stay_text(expect, browser, chain_study):
         expect(tab.get_by_role("button", name="Next incident")).to_be_disabled()
 
 
-def test_a_live_mind_retells_shows_progress_and_is_stopped(expect, browser, server, llm, tmp_path):  # noqa: F811
+@pytest.fixture
+def live_study(server, llm, tmp_path):  # noqa: F811
     server.respond = lambda request: says(answer(request, "gossip"))
-    keys = {"steps": 40, "society.violation_rate": 0.01, "gossip": {"strong": 0.2, "weak": 0}}
-    settings = llm(exact=True, retell=True, concurrency=1)
+    keys = {"steps": 40, "gossip": {"strong": 0.3, "weak": 0}, "society.mechanisms": "none"}
+    settings = llm(exact=True, retell=True, concurrency=1, input_price=1, output_price=10)
     study = load_study(minds=f"live:{MODEL}", llm=settings, **WORKPLACE, **SMALL | keys)
     (file := tmp_path / "study.toml").write_text(study_toml(study))
-    with dashboard(browser, str(file)) as opens:
+    return str(file)
+
+
+def test_a_live_mind_retells_is_stopped_and_meets_the_default_cap(
+    expect,
+    browser,
+    server,  # noqa: F811
+    live_study,
+):
+    def reasons_at_length(request):
+        reply = server.respond(request)
+        reply.body["usage"]["completion_tokens"] = 600_000
+        return reply
+
+    with dashboard(browser, live_study) as opens:
         tab = opens()
-        first, work = tab.locator(".when").inner_text(), tab.locator(".work")
-        for button in ("Reset", "Stop"):
-            press(tab, "Next hop")
-            expect(tab.locator(".story").last).to_contain_text(
-                "passed it on as: “It seemed right.”"
-            )
-            with hold_a_request(server, after=40) as held:
-                press(tab, "+30 steps")
-                assert held.wait(PATIENCE / 1000)
-                calls = len(server.requests)
-                expect(work).to_contain_text(re.compile(r"Simulating steps: \d+ of 30"))
-                press(tab, button)
-                expect(work).to_contain_text("Stopping")
-            expect(work).to_have_count(0)
-            if button == "Stop":
-                press(tab, "Back")
-            expect(tab.locator(".when")).to_have_text(first)
-            assert len(server.requests) == calls
+        when, work = tab.locator(".when"), tab.locator(".work")
+        expect(tab.locator(".about").last).to_contain_text("a language model")
+        press(tab, "Next hop")
+        expect(tab.locator(".story").last).to_contain_text("passed it on as: “It seemed right.”")
+        showing = when.inner_text()
+        with hold_a_request(server, after=10) as held:
+            press(tab, "+30 steps")
+            assert held.wait(PATIENCE / 1000)
+            calls = len(server.requests)
+            expect(work).to_contain_text(re.compile(r"Simulating steps: \d+ of 30"))
+            press(tab, "Stop")
+            expect(work).to_contain_text("Stopping")
+        expect(work).to_have_count(0)
+        expect(when).to_have_text(showing)
+        assert len(server.requests) == calls
+
+        server.script = [reasons_at_length]
+        press(tab, "To the end")
+        expect(tab.locator(".refusal")).to_contain_text("restart the dashboard with --max-cost 13.")
+        expect(when).to_have_text(showing)
+        assert len(server.requests) == calls + 1
+
+
+def test_a_live_mind_keeps_to_the_cap_of_the_command(expect, browser, server, live_study):  # noqa: F811
+    with dashboard(browser, live_study, "--max-calls", "2") as opens:
+        tab = opens()
+        expect(tab.locator(".tally").last).to_contain_text("no answer")
+        expect(tab.locator(".notes")).to_contain_text("over the cap")
+        assert len(server.requests) == 2

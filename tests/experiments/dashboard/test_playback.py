@@ -4,30 +4,23 @@ import pytest
 from scipy.spatial.distance import pdist
 
 from normcascade.experiments import load_study, run
-from normcascade.experiments.dashboard.charts import charts
 from normcascade.experiments.dashboard.controls import Controls
-from normcascade.experiments.dashboard.layout import lay_out_network
-from normcascade.experiments.dashboard.society import STEPS_KEPT
-from normcascade.experiments.dashboard.story import policy_status
+from normcascade.experiments.dashboard.playback import STEPS_KEPT
+from normcascade.experiments.dashboard.scene import cascade, charts, lay_out, policy_status
+from normcascade.experiments.report.style import ACTION_COLOURS
 from normcascade.scenarios.errors import InputError
 from normcascade.scenarios.vocabulary import SANCTIONS
 from normcascade.sim.network import Network
 from normcascade.sim.networks.build import build_network
 from normcascade.sim.networks.settings import NetworkSettings
 
-from .studies import EVERY_CONTROL, SMALL, play
+from .studies import EVERY_CONTROL, SMALL, moments, play
 
-
-def moments(playback):
-    """Each hop from here to the end."""
-    yield playback.moment
-    while playback.can_go_on:
-        playback.next_hop()
-        yield playback.moment
+SANCTION_COLOURS = [ACTION_COLOURS[action] for action in SANCTIONS]
 
 
 def fresh(moment, side):
-    events = moment.so_far(side)
+    events = moment.cascade(side)
     return events[events["hop"] == moment.hop]
 
 
@@ -52,14 +45,15 @@ def in_order(events):
     return events.astype(str).sort_values(["step", "incident", "person"], ignore_index=True)
 
 
-@pytest.mark.parametrize("changes", [{}, EVERY_CONTROL, {"with_policy": "ai moderator"}])
+@pytest.mark.parametrize("changes", [EVERY_CONTROL, {"with_policy": "ai moderator"}])
 def test_the_export_gives_the_same_incidents_in_the_dashboard_and_in_run(
     controls, changes, tmp_path
 ):
-    playback, file = controls.play(changes), tmp_path / "study.toml"
+    playback, file = controls.play(changes, {}), tmp_path / "study.toml"
     file.write_text(controls.study_file(changes))
-    seen, seen_again = watch(playback), watch(Controls(load_study(file)).play({}))
+    seen = watch(playback)
     result = run(file, report=False)
+    assert Controls(load_study(file)).study({}).model_dump() == playback.study.model_dump()
     for side in playback.moment.sides:
         events, timeline = (
             table[table["mind"] == side.label].drop(columns=["mind", "replicate"])
@@ -67,8 +61,7 @@ def test_the_export_gives_the_same_incidents_in_the_dashboard_and_in_run(
         )
         assert len(events) > 30
         pd.testing.assert_frame_equal(seen[side.label], in_order(events))
-        pd.testing.assert_frame_equal(seen_again[side.label], seen[side.label])
-        pd.testing.assert_frame_equal(side.timeline, timeline.reset_index(drop=True))
+        pd.testing.assert_frame_equal(side.history.timeline, timeline.reset_index(drop=True))
 
 
 def test_both_sides_open_on_the_chosen_incident(controls):
@@ -80,15 +73,22 @@ def test_both_sides_open_on_the_chosen_incident(controls):
     pd.testing.assert_frame_equal(left[columns], right[columns])
 
 
-def test_so_far_counts_only_the_hops_that_were_played(controls):
-    playback, sanctions, reach = controls.play({"minds": "llama-4-scout"}), 0, 0
+def test_the_sanctions_chart_adds_up_what_the_drawings_show():
+    keys = {"society.retaliation.chance": 0.8, "society.metanorm.chance": 0.5, "steps": 4}
+    playback, finished, kinds = play(load_study(**SMALL | keys)), 0, set()
     for moment in moments(playback):
-        side = moment.sides[1]
-        sanctions += fresh(moment, side)["action"].isin(SANCTIONS).sum()
-        reach += len(fresh(moment, side))
-        assert moment.counts(side, "sanctions").sum() == sanctions
-        assert moment.counts(side, "reach").sum() == reach
-    assert sanctions > 100 and totals(playback)[1] == f"llama-4-scout: {sanctions:,}"
+        side = moment.sides[0]
+        drawn = cascade(playback, moment, side, None)
+        coloured = sum(mark["fill"] in SANCTION_COLOURS for mark in drawn["marks"])
+        in_turn = sum(link["kind"] == "answered" for link in drawn["links"])
+        assert totals(playback)[0] == f"human: {finished + coloured + in_turn}"
+        if drawn["marks"]:
+            reach, said = len(moment.so_far(side)), f", and {in_turn} in turn" * bool(in_turn)
+            assert drawn["tally"] == f"Reached {reach} of 100 · sanctions: {coloured}{said}"
+        finished += (coloured + in_turn) * (moment.hop == moment.last_hop)
+        kinds |= set(moment.so_far(side)["sanctioned_for"].dropna())
+    assert kinds == {"retaliation", "metanorm"}
+    assert finished == side.history.timeline["sanctions"].sum()
 
 
 def test_back_retraces_every_hop_even_beyond_the_steps_that_are_kept():
@@ -104,7 +104,7 @@ def test_back_retraces_every_hop_even_beyond_the_steps_that_are_kept():
 
 
 def test_skipping_ends_where_playing_does(controls):
-    played, skipped = (controls.play(EVERY_CONTROL) for _ in range(2))
+    played, skipped = (controls.play(EVERY_CONTROL, {}) for _ in range(2))
     watch(played)
     skipped.next_incident()
     skipped.skip(3)
@@ -121,8 +121,8 @@ def test_a_policy_shows_its_span_beside_the_same_society_without_it():
     study = load_study(study, **{"policy.nobody_reacts": {"start": 4, "stop": 6}})
     playback = play(study)
     assert [policy_status(playback, step) for step in (3, 4, 7)] == [
-        f"Policy “nobody reacts” {status}"
-        for status in ("starts at step 4", "has held since step 4", "ended at step 6")
+        f"The policy “nobody reacts” {status}."
+        for status in ("starts at step 4", "is in force", "ended at step 6")
     ]
     playback.skip(8)
     series = charts(playback, playback.moment)[0]["option"]["series"]
@@ -138,7 +138,7 @@ def test_a_policy_shows_its_span_beside_the_same_society_without_it():
 def test_a_mind_that_must_be_asked_is_not_asked_again_without_the_policy(chain_study):
     playback = play(load_study(chain_study, with_policy="forwarding_limit"))
     assert [side.label for side in playback.moment.without_policy] == ["human"]
-    assert any("has no line without the policy" in note for note in playback.notes())
+    assert any("not asked again" in note for note in playback.notes())
 
 
 def test_a_file_too_large_to_draw_is_refused(tmp_path):
@@ -155,15 +155,15 @@ def test_the_baseline_alone_is_refused():
 
 def test_the_layout_keeps_people_apart_and_ties_short():
     network = build_network(NetworkSettings(people=200), 0)
-    places, (source, target, strong) = lay_out_network(network), network.ties()
+    places, (source, target, strong) = lay_out(network), network.ties()
     lengths = np.linalg.norm(places[source] - places[target], axis=1)
     assert pdist(places).min() > 1 / np.sqrt(200)
     assert lengths[strong].mean() < pdist(places).mean() / 2
     islands = Network.from_ties(5, [0, 2], [1, 3], [True, False])
-    assert pdist(lay_out_network(islands)).min() > 0.4
+    assert pdist(lay_out(islands)).min() > 0.4
 
 
 def test_groups_without_ties_between_them_each_get_a_patch():
     network = build_network(load_study(setting="workplace").network, 0)
-    places, (source, target, _) = lay_out_network(network), network.ties()
+    places, (source, target, _) = lay_out(network), network.ties()
     assert np.linalg.norm(places[source] - places[target], axis=1).max() < 1

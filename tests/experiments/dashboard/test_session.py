@@ -52,9 +52,22 @@ def test_a_mind_that_fails_later_leaves_the_last_moment_and_its_message(open_tab
     assert (session.message, session.playback.moment.step) == ("The key has expired.", 1)
 
 
+def test_reset_returns_to_the_first_hop(open_tab, controls):
+    session = open_tab(controls)
+    first = session.playback.moment
+    session.move("end")
+    session.jobs.join()
+    session.reset()
+    session.jobs.join()
+    again = session.playback.moment
+    assert again.counts(again.sides[1], "sanctions").tolist() == [
+        *first.counts(first.sides[1], "sanctions")
+    ]
+    assert not session.playback.can_go_back
+
+
 GIVING_UP = {
     "reset": Session.reset,
-    "stop": lambda session: session.pause(None),
     "another mind": lambda session: session.change({"minds": "human-cloned"}),
     "closing the tab": lambda session: session.close(),
 }
@@ -97,7 +110,7 @@ def test_going_on_after_a_stop_pays_for_nothing_twice(open_tab, server, llm, tmp
     def to_the_end(session):
         session.move("end")
         session.jobs.join()
-        return session.playback.moment.sides[1].timeline
+        return session.playback.moment.sides[1].history.timeline
 
     whole = to_the_end(open_tab(live_controls(llm(exact=True, store=tmp_path / "other.sqlite"))))
     calls = len(server.requests)
