@@ -13,7 +13,6 @@ from ..design.designs import hypercube
 from ..design.executor import evaluate
 from ..design.parameters import parameters
 from ..results.result import Result
-from ..results.scratch import scratch_folder
 from ..stats.estimate import Estimate, verdict
 from ..study.file import load_study, on_own_network
 from ..study.keys import Study
@@ -53,25 +52,24 @@ def policies(
     experiment = Experiment("policies", study, keys)
     plan, choice = experiment.plan, experiment.plan.study.choice
     execution = {"workers": workers, "scheduler": scheduler, "identity": experiment.identity}
-    with scratch_folder() as folder:
-        timelines = MeanTimelines(folder, plan)
-        measured = follow(Follower(plan, experiment.network_of), timelines.add, **execution)
-        tables, notes = own_tables(measured, plan, experiment.network_of)
-        if "verdict.csv" in tables:
-            count = choice.points or DEFAULT_POINTS
-            if choice.points == 0 or not (report or choice.points or choice.settings):
-                count = 0
-            elif plan.must_ask:
-                count = 0
-                notes.append(
-                    "The ranges were not tried, since the baseline or a judge would be asked again "
-                    "at every point. Survey that model, and name its answers in its place."
-                )
-            tables |= _choose(experiment, measured, tables["verdict.csv"], count, notes, execution)
-        tables |= {"societies.csv": measured.table(), **timelines.tables(True)}
-        notes[:0] = *experiment.network.notes, *plan.notes(), *measured.notes
-        facts = experiment.facts(measured.minds, measured.absent)
-        return Result(experiment.manifest, tables, notes, facts)
+    timelines = MeanTimelines(plan)
+    measured = follow(Follower(plan, experiment.network_of), timelines.add, **execution)
+    tables, notes = own_tables(measured, plan, experiment.network_of)
+    if "verdict.csv" in tables:
+        count = choice.points or DEFAULT_POINTS
+        if choice.points == 0 or not (report or choice.points or choice.settings):
+            count = 0
+        elif plan.must_ask:
+            count = 0
+            notes.append(
+                "The ranges were not tried, since the baseline or a judge would be asked again "
+                "at every point. Survey that model, and name its answers in its place."
+            )
+        tables |= _choose(experiment, measured, tables["verdict.csv"], count, notes, execution)
+    tables |= {"societies.csv": measured.table(), **timelines.tables(True)}
+    notes[:0] = *experiment.network.notes, *plan.notes(), *measured.notes
+    facts = experiment.facts(measured.minds, measured.absent)
+    return Result(experiment.manifest, tables, notes, facts)
 
 
 def society_point(

@@ -19,7 +19,7 @@ from ...sim.network import Network
 from ...sim.society.events import EventFile
 from ...sim.society.history import History, burden
 from ..results.result import Result
-from ..results.scratch import scratch_folder
+from ..results.tables import StoredTable
 from ..stats.jackknife import Sample
 from ..stats.sampling_error import answer_error
 from ..study.minds import StudySource
@@ -68,47 +68,46 @@ def run(
     identity = None if events or not experiment.identity else f"{experiment.identity} {report}"
     observe = partial(_observe, "status" in plan.study.society.active, report)
     burdens, drawn = Burdens(), defaultdict[str, list[pd.DataFrame]](list)
-    with scratch_folder() as folder:
-        means = MeanTimelines(folder, plan)
-        files = {name: folder / f"{name}.parquet" for name in ("timeline", "people", "events")}
+    means = MeanTimelines(plan)
+    files = {name: StoredTable() for name in ("timeline", "people", "events")}
 
-        def gather(trial: Trial, found: Followed) -> None:
-            own, names = found.observed[0], {"mind": trial.mind, "replicate": trial.replicate}
-            timeline.writer(**names)(own.timeline)
-            people.writer(**names)(own.people.rename(columns=PEOPLE_COLUMNS))
-            means.add(trial, found)
-            burdens.add(trial.mind, found)
-            for file, table in own.drawn.items():
-                table.insert(0, "policy", next(iter(plan.policies)))
-                table.insert(0, "mind", trial.mind)
-                drawn[file].append(table)
+    def gather(trial: Trial, found: Followed) -> None:
+        own, names = found.observed[0], {"mind": trial.mind, "replicate": trial.replicate}
+        timeline.writer(**names)(own.timeline)
+        people.writer(**names)(own.people.rename(columns=PEOPLE_COLUMNS))
+        means.add(trial, found)
+        burdens.add(trial.mind, found)
+        for file, table in own.drawn.items():
+            table.insert(0, "policy", next(iter(plan.policies)))
+            table.insert(0, "mind", trial.mind)
+            drawn[file].append(table)
 
-        with (
-            EventFile(files["timeline"]) as timeline,
-            EventFile(files["people"]) as people,
-            EventFile(files["events"]) as log,
-        ):
-            follower = Follower(plan, experiment.network_of, observe, log if events else None)
-            measured = follow(follower, gather, identity=identity, **execution)
-        tables = {
-            "summary.csv": summary_table(measured, plan, experiment.network_of, **execution),
-            "timeline.csv": files["timeline"],
-            **means.tables(False),
-            "societies.csv": measured.table(),
-            "burden.csv": burdens.group_table(plan.groups),
-            "concentration.csv": burdens.concentration_table(),
-            "acts.csv": act_table(plan.study_minds.scenarios, plan.study_minds.minds.values()),
-            "people.parquet": files["people"],
-            **({"events.parquet": files["events"]} if events else {}),
-            **{file: pd.concat(own, ignore_index=True) for file, own in drawn.items()},
-        }
-        notes = [*experiment.network.notes, *plan.notes(), *measured.notes]
-        notes += [
-            f"The attribute {name!r} has over {MOST_VALUES} values, so burden.csv leaves it out."
-            for name in burdens.ungrouped
-        ]
-        facts = experiment.facts(measured.minds, measured.absent)
-        return Result(experiment.manifest, tables, notes, facts)
+    with (
+        EventFile(files["timeline"].file) as timeline,
+        EventFile(files["people"].file) as people,
+        EventFile(files["events"].file) as log,
+    ):
+        follower = Follower(plan, experiment.network_of, observe, log if events else None)
+        measured = follow(follower, gather, identity=identity, **execution)
+    tables = {
+        "summary.csv": summary_table(measured, plan, experiment.network_of, **execution),
+        "timeline.csv": files["timeline"],
+        **means.tables(False),
+        "societies.csv": measured.table(),
+        "burden.csv": burdens.group_table(plan.groups),
+        "concentration.csv": burdens.concentration_table(),
+        "acts.csv": act_table(plan.study_minds.scenarios, plan.study_minds.minds.values()),
+        "people.parquet": files["people"],
+        **({"events.parquet": files["events"]} if events else {}),
+        **{file: pd.concat(own, ignore_index=True) for file, own in drawn.items()},
+    }
+    notes = [*experiment.network.notes, *plan.notes(), *measured.notes]
+    notes += [
+        f"The attribute {name!r} has over {MOST_VALUES} values, so burden.csv leaves it out."
+        for name in burdens.ungrouped
+    ]
+    facts = experiment.facts(measured.minds, measured.absent)
+    return Result(experiment.manifest, tables, notes, facts)
 
 
 def summary_table(

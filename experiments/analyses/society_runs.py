@@ -3,8 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -23,6 +22,7 @@ from ...sim.society.policies import NO_POLICY
 from ...sim.society.simulation import PERSON_STEPS_PER_CALL, Simulation, finished
 from ...sim.society.weights import COSTS, PARTS, TERMS
 from ..design.executor import evaluating
+from ..results.tables import StoredTable, held_file
 from ..stats.estimate import Estimate
 from ..stats.jackknife import Sample
 from .society_plan import NetworkOf, Plan, replicate_seed
@@ -352,20 +352,26 @@ def _merged(notes: Iterable[str], minds: Iterable[str]) -> list[str]:
 class MeanTimelines:
     """For each mind and policy, the mean over the societies. A long run's do not fit in memory."""
 
-    def __init__(self, folder: Path, plan: Plan) -> None:
-        self._folder, self._plan = folder, plan
-        self._files: dict[str, Path] = {}
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self._files: dict[str, IO[bytes]] = {}
 
     def add(self, trial: Trial, found: Followed) -> None:
-        file = self._files.setdefault(trial.mind, self._folder / f"{len(self._files)}.npy")
-        np.save(file, found.timelines + np.load(file) if trial.replicate else found.timelines)
+        sums = found.timelines + (self._sums(trial.mind) if trial.replicate else 0)
+        self._files[trial.mind] = file = self._files.get(trial.mind) or held_file(self)
+        file.seek(0)
+        np.save(file, sums)
 
-    def tables(self, whole: bool) -> dict[str, pd.DataFrame | Path]:
+    def _sums(self, mind: str) -> Floats:
+        self._files[mind].seek(0)
+        return np.load(self._files[mind])
+
+    def tables(self, whole: bool) -> dict[str, pd.DataFrame | StoredTable]:
         """The overview, which has at most MOST_SPANS spans of steps, and if `whole` every step."""
-        spans = {}
-        with EventFile(path := self._folder / "means.parquet") as timelines:
-            for mind, file in self._files.items():
-                for policy, sums in zip(self._plan.policies, np.load(file, "r"), strict=True):
+        spans, long = {}, StoredTable()
+        with EventFile(long.file) as timelines:
+            for mind in self._files:
+                for policy, sums in zip(self._plan.policies, self._sums(mind), strict=True):
                     means = pd.DataFrame(sums / self._plan.replicates, columns=FOLLOWED)
                     means.insert(0, "step", means.index + 1)
                     span = means.index * MOST_SPANS // len(means)
@@ -374,4 +380,4 @@ class MeanTimelines:
                         timelines.writer(mind=mind, policy=policy)(means)
         overview = pd.concat(spans, names=["mind", "policy", None]).reset_index(["mind", "policy"])
         tables = {"overview.csv": overview.reset_index(drop=True)}
-        return tables | ({"timeline.csv": path} if whole else {})
+        return tables | ({"timeline.csv": long} if whole else {})

@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -286,7 +285,7 @@ def _result(plan: SweepPlan, found: Tables, failed: Mapping[int, str], notes: li
         error=[failed.get(number, "") for number in values.index],
     )
     holds = findings(verdicts)
-    tables: dict[str, pd.DataFrame | Path] = {
+    tables: dict[str, pd.DataFrame] = {
         **dict.fromkeys(("sweep.csv", "sweep.parquet"), with_values(rows)),
         "points.csv": points.merge(found["network"], how="left", on="point"),
         "verdicts.csv": verdicts,

@@ -1,34 +1,37 @@
 """The command line: it lists the commands by job, and turns bad input into a message."""
 
 import atexit
+import errno
 import gc
+import os
 import re
 import sys
 import warnings
-from contextvars import ContextVar
 from itertools import chain
-from pathlib import Path
+from tempfile import gettempdir
 from typing import Any, NoReturn
 
 import typer
 from typer.core import TyperGroup
 
 from ...scenarios.errors import InputError
-from . import models, own_data, societies
-from .options import with_model_flags
-
-named_files: ContextVar[tuple[Path, ...]] = ContextVar("named_files", default=())
-"""The study files on the command line, which no manifest lists. No result may replace them."""
+from . import commands
+from .options import with_groups
 
 JOBS = {
-    "Audit a model": (models.audit, societies.compare, societies.dashboard),
-    "Ask, score and correct a model": (models.survey, models.score, models.code, models.correct),
-    "Vary the society, and choose a policy": (societies.sweep, societies.run, societies.policies),
+    "Audit a model": (commands.audit, commands.compare, commands.dashboard),
+    "Ask, score and correct a model": (
+        commands.survey,
+        commands.score,
+        commands.code,
+        commands.correct,
+    ),
+    "Vary the society, and choose a policy": (commands.sweep, commands.run, commands.policies),
     "Bring your own people and data": (
-        own_data.questionnaire,
-        own_data.init,
-        own_data.inspect,
-        own_data.fit,
+        commands.questionnaire,
+        commands.init,
+        commands.inspect,
+        commands.fit,
     ),
 }
 # What Typer's validator says of a flag's value, and what we say.
@@ -43,9 +46,9 @@ PLAINER = {
 
 class Commands(TyperGroup):
     def format_commands(self, ctx: Any, formatter: Any) -> None:
-        for job, commands in JOBS.items():
+        for job, listed in JOBS.items():
             rows = [
-                (own.__name__.ljust(13), (own.__doc__ or "").partition("\n")[0]) for own in commands
+                (own.__name__.ljust(13), (own.__doc__ or "").partition("\n")[0]) for own in listed
             ]
             with formatter.section(job):
                 formatter.write_dl(rows)
@@ -69,9 +72,8 @@ def build_app() -> typer.Typer:
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
     )
-    app.callback()(lambda: None)
     for command in chain(*JOBS.values()):
-        app.command(command.__name__)(with_model_flags(command))
+        app.command(command.__name__)(with_groups(command))
     return app
 
 
@@ -80,8 +82,6 @@ def main(arguments: list[str] | None = None) -> None:
         # The libraries' objects live to the end, and searching them for garbage is time lost.
         gc.set_threshold(10_000)
         atexit.register(gc.freeze)
-    words = sys.argv[1:] if arguments is None else arguments
-    named_files.set(tuple(Path(word) for word in words if word.lower().endswith(".toml")))
     try:
         with warnings.catch_warnings():
             if not sys.warnoptions:  # what a library will change is for us to heed, not for users
@@ -90,15 +90,14 @@ def main(arguments: list[str] | None = None) -> None:
     except InputError as error:
         _refuse(str(error))
     except OSError as error:
-        from ..results.scratch import NO_ROOM, cause
-
-        if error.errno not in NO_ROOM:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise
-        _refuse(f"Cannot write {error.filename or 'a file'}: {cause(error)}. Make room.")
+        file = error.filename or f"a temporary file in {gettempdir()} (TMPDIR)"
+        _refuse(f"Cannot write {file}: {os.strerror(error.errno)}. Make room.")
 
 
 def _refuse(message: str) -> NoReturn:
-    from ..report.terminal import say
+    from .delivery import say
 
     say(f"Error: {message}", stderr=True)
     sys.exit(2)

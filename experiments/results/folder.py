@@ -8,6 +8,7 @@ import os
 from collections.abc import Callable, Collection, Iterable, Mapping
 from itertools import count
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 from uuid import uuid4
 
@@ -15,8 +16,7 @@ from filelock import SoftFileLock, Timeout
 
 from ...scenarios.errors import InputError
 from .manifest import MANIFEST, identity, read_manifest, with_relative_paths, write_manifest
-from .result import FIGURES, REPORT, Result
-from .scratch import cause, claimed_folder
+from .result import FIGURES, REPORT, Result, cause
 from .tables import digest, write_table
 
 # So that a folder is refused before the work. A file that is missing here is found on saving.
@@ -26,9 +26,8 @@ TABLES = {
     "drift.csv chains.csv retelling.csv codes.csv",
     "run": "summary.csv timeline.csv societies.csv burden.csv concentration.csv people.parquet "
     "events.parquet drawn_people.parquet drawn_ties.parquet overview.csv acts.csv",
-    "policies": "policies.csv societies.csv rankings.csv verdict.csv tradeoff.csv timeline.csv "
-    "drawn_people.parquet drawn_ties.parquet overview.csv choice.csv regrets.csv points.csv "
-    "hinges.csv trust.csv picks.csv",
+    "policies": "policies.csv societies.csv rankings.csv verdict.csv timeline.csv overview.csv "
+    "choice.csv regrets.csv points.csv hinges.csv trust.csv picks.csv",
     "sweep": "sweep.csv sweep.parquet points.csv verdicts.csv robustness.csv sensitivity.csv "
     "hinges.csv tipping.csv rankings.csv rankings.parquet",
     "questionnaire": "plan.csv options.csv scenarios.csv assignments.csv qualtrics.txt "
@@ -103,9 +102,11 @@ class Destination:
     def _write(self, result: Result, extras: Mapping[str, bytes]) -> dict[str, str]:
         folder, texts = self.folder, result.manifest.get("texts", {})
         try:
-            with claimed_folder(
-                folder if folder.exists() else folder.parent, ".unfinished"
-            ) as stage:
+            (near := folder if folder.exists() else folder.parent).mkdir(
+                parents=True, exist_ok=True
+            )
+            with TemporaryDirectory(prefix=".unfinished-", dir=near) as private:
+                (stage := Path(private, "result")).mkdir()  # with the user's usual permissions
                 kinds = {
                     file: write_table(table, stage / file)
                     for file, table in result.table_files.items()

@@ -1,5 +1,7 @@
 """What every analysis returns, pandas frames with their manifest, and how a saved one is read."""
 
+import os
+import shutil
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -7,7 +9,6 @@ from typing import Any
 import pandas as pd
 
 from .manifest import FORMAT_VERSION, made_in_format, read_manifest
-from .scratch import cause
 from .tables import StoredTable, damaged, digest
 
 REPORT, FIGURES = "report.html", "figures"
@@ -23,17 +24,13 @@ class Result:
     def __init__(
         self,
         manifest: Mapping[str, Any],
-        tables: Mapping[str, pd.DataFrame | Path | StoredTable],
+        tables: Mapping[str, pd.DataFrame | StoredTable],
         notes: Iterable[str] = (),
         facts: Mapping[str, Any] | None = None,
     ) -> None:
-        """`tables` is keyed by file name. One given as a Parquet file is kept as it is now, and
-        read only when it is used. That file may then be replaced or deleted."""
+        """`tables` is keyed by file name."""
         self.manifest = {"notes": list(dict.fromkeys(notes)), "facts": facts or {}, **manifest}
-        self.table_files = {
-            file: StoredTable(table) if isinstance(table, Path) else table
-            for file, table in tables.items()
-        }
+        self.table_files = dict(tables)
         self.stored_report: dict[str, bytes] | None = None
         """The report's files, for a result of an earlier format. Today's code cannot redraw it."""
 
@@ -62,11 +59,18 @@ class Result:
         return f"<Result of {self.manifest['command']}: {', '.join(self.tables)}>"
 
 
+def cause(error: OSError) -> str:
+    """The system's few words for an error, without those that a library adds."""
+    return os.strerror(error.errno) if error.errno else str(error)
+
+
 def read_result(folder: Path) -> Result:
     manifest, tables = read_manifest(folder), {}
     for file, kinds in manifest["tables"].items():
+        table = tables[file] = StoredTable(folder / file, kinds)
         try:
-            table = tables[file] = StoredTable(folder / file, kinds)
+            with table.path.open("rb") as source:
+                shutil.copyfileobj(source, table.file)
         except FileNotFoundError:
             raise damaged(folder / file, "is missing") from None
         except OSError as error:

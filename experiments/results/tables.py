@@ -4,6 +4,7 @@ import hashlib
 import shutil
 import weakref
 from codecs import BOM_UTF8
+from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
@@ -41,18 +42,29 @@ def digest(path: Path, file: IO[bytes] | None = None) -> str:
     return found.hexdigest()
 
 
+def held_file(owner: object) -> IO[bytes]:
+    """A temporary file that lasts as long as `owner`. It has no name, so a kill leaves nothing."""
+    file = SpooledTemporaryFile(CHUNK_BYTES)  # noqa: SIM115
+
+    def close() -> None:
+        with suppress(OSError):  # a full disk has been reported already
+            file.close()
+
+    weakref.finalize(owner, close)
+    return file
+
+
 class StoredTable:
-    """A private copy of a table's file, so that it outlives whatever happens to the original."""
+    """A table in a private file, which outlives whatever happens to the one at `path`.
+
+    One that is too large for memory starts empty, and is written into `file` as Parquet.
+    """
 
     def __init__(
-        self, path: Path, kinds: Kinds | None = None, content: bytes | None = None
+        self, path: Path = Path("table.parquet"), kinds: Kinds | None = None, content: bytes = b""
     ) -> None:
-        self.path, self.kinds = path, kinds
-        self.file: IO[bytes] = SpooledTemporaryFile(CHUNK_BYTES)  # noqa: SIM115
-        weakref.finalize(self, self.file.close)
-        with path.open("rb") if content is None else BytesIO(content) as source:
-            shutil.copyfileobj(source, self.file)
-        self.file.flush()
+        self.path, self.kinds, self.file = path, kinds, held_file(self)
+        self.file.write(content)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return StoredTable, (self.path, self.kinds, self._start().read())

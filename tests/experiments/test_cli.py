@@ -7,7 +7,7 @@ import pytest
 
 from normcascade.experiments import Study, load_result, load_study
 from normcascade.experiments.cli import build_app
-from normcascade.experiments.report.terminal import say
+from normcascade.experiments.cli.delivery import say
 
 from ..command_line import status
 

@@ -18,7 +18,6 @@ from normcascade.experiments import Result, load_result, run, sweep
 from normcascade.experiments.results import tables
 from normcascade.experiments.results.manifest import describe
 from normcascade.experiments.results.result import Result as BareResult
-from normcascade.experiments.results.scratch import scratch_folder
 
 SMALL = {"minds": "gpt-5.2", "network.people": 60, "workers": 1, "report": False}
 
@@ -79,23 +78,11 @@ def test_copies_and_pickles_keep_their_tables(command, any_size, temporary):
         assert all(getattr(own, name).equals(getattr(expected, name)) for own in copies)
 
 
-def test_a_killed_processs_files_are_cleared_and_no_others(temporary):
-    program = (
-        "from normcascade.experiments.results.scratch import scratch_folder\n"
-        "with scratch_folder() as folder:\n"
-        "    (folder / 'events.parquet').touch(); print(folder, flush=True); input()"
-    )
-    (own := temporary / "normcascade-notes").mkdir()
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen([sys.executable, "-c", program], **pipes) as other:
-        theirs = temporary / other.stdout.readline().strip()
-        with scratch_folder() as ours, scratch_folder():
-            assert ours.is_dir()
-            assert (theirs / "events.parquet").exists()
-        other.kill()
-    with scratch_folder():
-        assert not theirs.exists()
-    assert list(temporary.iterdir()) == [own]
+@pytest.mark.skipif(os.name != "posix", reason="elsewhere an open file keeps a name")
+def test_a_table_on_disk_has_no_name_that_a_kill_could_leave(temporary):
+    table = tables.StoredTable(content=bytes(2 * tables.CHUNK_BYTES))
+    assert os.fstat(table.file.fileno()).st_nlink == 0
+    assert not list(temporary.iterdir())
 
 
 @pytest.mark.skipif(os.name != "posix", reason="limits the size of files")
@@ -106,6 +93,8 @@ def test_a_full_disk_during_a_run_gives_one_line(temporary, tmp_path, room):
         "warnings.simplefilter('ignore', FutureWarning)\n"
         "from normcascade.experiments import run\n"
         "from normcascade.experiments.cli import main\n"
+        "from normcascade.experiments.results import tables\n"
+        "tables.CHUNK_BYTES = 500\n"
         "run(minds='gpt-5.2', steps=2, network={'people': 60})\n"  # stores the compiled code
         f"resource.setrlimit(resource.RLIMIT_FSIZE, ({room}, {room}))\n"
         "main(['run', '--minds=gpt-5.2', '--set=network.people=500', '--out=out'])"

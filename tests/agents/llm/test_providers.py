@@ -11,7 +11,7 @@ from importlib.util import find_spec
 import pytest
 
 from normcascade.agents.llm.survey import run_survey
-from normcascade.experiments.report.terminal import say, show_table
+from normcascade.experiments.cli.delivery import say, show_table
 from normcascade.scenarios.errors import InputError
 from normcascade.scenarios.questions import WORDINGS
 from normcascade.scenarios.vocabulary import Scenario
