@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from scipy.special import entr
-from scipy.stats import rankdata
 
 from ...agents.corrected import CorrectedMind
 from ...agents.human import HUMAN
@@ -405,6 +404,8 @@ def leaderboard_table(panel: Panel, rates: Mapping[str, dict[str, Draws]]) -> pd
     def over_ties(measure: str) -> Draws:
         values = np.stack([mind[measure] for mind in measures], axis=1)
         return quotient(np.nansum(values, axis=-1), np.isfinite(values).sum(axis=-1))
+
+    from scipy.stats import rankdata
 
     f1 = over_ties("f1")
     table = tidy(

@@ -10,6 +10,7 @@ from normcascade.experiments.cli import build_app
 from normcascade.experiments.cli.delivery import say
 
 from ..command_line import status
+from ..loopback_model import LoopbackModel
 
 SMALL = ["compare", "--minds", "gpt-5.2", "--set", "incidents=300", "--no-report"]
 
@@ -41,9 +42,9 @@ def test_each_study_gets_its_own_default_folder(tmp_path):
     [
         (["--minds", "lama-4"], "Did you mean 'llama-4-scout'?"),
         (["--set", "gossip.week=0.1"], "Did you mean 'gossip.weak'?"),
-        (["--set", "gossip.weak=7"], "less than or equal to 1"),
+        (["--set", "gossip.weak=7"], "at most 1"),
         (["--set", "share"], "KEY=VALUE"),
-        (["--set", "network.people=9000000"], "5000000"),
+        (["--set", "network.people=9000000"], "5,000,000"),
         (["--set", "network.file=empty.csv"], "empty.csv"),
         (["--set", "network.file=absent.csv"], "absent.csv"),
         (["absent.toml"], "absent.toml"),
@@ -58,9 +59,12 @@ def test_bad_input_exits_2_and_leaves_earlier_results(arguments, message, tmp_pa
     assert {path: path.read_bytes() for path in (tmp_path / "out").iterdir()} == before
 
 
-def test_a_dry_run_prices_models_and_writes_nothing(tmp_path, capsys):
+def test_a_dry_run_prices_models_and_writes_nothing(tmp_path, capsys, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "made up")
     keys = ["--set", "scenarios=bundled", "--set", f"llm.store={tmp_path.parent / 'dry.sqlite'}"]
-    assert status("compare", "--minds", "llm:gpt-4o-mini,live:gpt-4o-mini", *keys, "--dry-run") == 0
+    with LoopbackModel() as server:
+        keys += ["--minds=llm:gpt-4o-mini,live:gpt-4o-mini", f"--api-base={server.address}"]
+        assert (status("compare", *keys, "--dry-run"), server.requests) == (0, [])
     surveyed, live = capsys.readouterr().out.split("live:gpt-4o-mini:")
     assert "140" in surveyed
     assert "$" in live
@@ -81,6 +85,12 @@ def test_help_imports_nothing_heavy():
     assert "compare" in run.stdout
     assert "typer" in imported
     assert not imported & {"numpy", "pandas", "numba", "mesa", "litellm", "matplotlib", "pydantic"}
+
+
+def test_the_python_interface_waits_with_slow_imports():
+    code = "import sys, normcascade.experiments.api; print(*sys.modules)"
+    imported = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"scipy.stats", "mesa", "litellm", "matplotlib"} & set(imported)
 
 
 def test_init_writes_every_key_at_its_default_and_replaces_nothing(tmp_path):
