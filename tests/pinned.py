@@ -1,22 +1,21 @@
 """Seeded studies whose numbers a release fixed. `python tests/pinned.py FOLDER` stores them.
 
-tests/released/837dfaf was written by that release. Never write over a release's folder.
+tests/released/b8f6b7e was written by that release, less the tables that the changelog says have
+gone or changed. Never write over a release's folder.
 """
 
 import sys
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from normcascade.agents import Mind, Reaction
+from normcascade.agents.human import CONTROLS
 from normcascade.experiments import compare, load_study, policies, run, score, sweep
 from normcascade.experiments.study.stored import FORMER_ALL, FORMER_RULES
 from normcascade.sim import CascadeModel, Policy, SocietyModel
 
 MOST_ROWS = 1500
-SHARES = ("pile_on", "ostracised", "ties_lost", "fragmentation", "concentration", "reputation")
-SCORED_SHARES = ("share", "human_share", "rate", "human_rate", "precision", "recall", "f1")
 
 
 class Follower(Mind):
@@ -128,90 +127,23 @@ def thinned(table):
     return table.iloc[:: -(len(table) // MOST_ROWS + 1)].iloc[::-1].reset_index(drop=True)
 
 
-def ceilings(table, column):
-    """What the values of a column of these studies cannot exceed."""
-    people = SMALL["network"]["people"]
-    if column == "relative":  # a group that bore every sanction
-        return table.groupby(["mind", "attribute"])["people"].transform("sum") / table["people"]
-    if column in ("mean", "difference", "effect") and "outcome" in table:
-        limits = dict.fromkeys(SHARES, 1) | {"reach": people - 1, "first_hand_sanctions": 5}
-        return table["outcome"].astype(str).map(limits).fillna(np.inf)
-    return 1 if column in SCORED_SHARES or column == "runaway" else np.inf
-
-
-def floors(table, column):
-    if column in ("difference", "effect"):
-        return -ceilings(table, column)
-    if column in ("mean", "ratio", "relative", "runaway", "regret", *SCORED_SHARES):
-        return np.where(table.get("outcome", "") == "harshness", -np.inf, 0)
-    return -np.inf
-
-
-def with_possible_ends(stored, now):
-    """837dfaf gave some intervals an end at or past a bound that the value itself lies inside:
-    a positive mean, share or ratio from 0 or below, a share up to 1, a finite ratio up to infinity.
-    Each such end, and nothing else, must now lie between the bound and the value.
-    """
-    stored = stored.copy()
-    for column in (name for name in stored if f"{name}_low" in stored):
-        value = stored[column].astype(float)
-        for end, bound, side in (
-            (f"{column}_low", floors(stored, column), 1),
-            (f"{column}_high", ceilings(stored, column), -1),
-        ):
-            then, new = (side * table[end].astype(float) for table in (stored, now))
-            if column == "regret":  # which may truly be 0, so an end on that bound is right
-                wrong, right = then < side * bound, new == side * bound
-            else:
-                wrong = (then <= side * bound) & (side * bound < side * value)
-                right = (side * bound < new) & (new < side * value)
-            assert right[wrong].all(), f"{end} is still impossible:\n{now[wrong & ~right]}"
-            stored.loc[wrong, end] = now.loc[wrong, end]
-    return stored
-
-
-def with_raters_error(stored, now):
-    """837dfaf left the raters' error out of intervals over time, and gave some that were too narrow
-    for rare outcomes. An interval may have widened or gone, and with it what it showed clearly.
-    """
-    stored = stored.copy()
-    for column in (name for name in stored if f"{name}_low" in stored):
-        ends = [f"{column}_low", f"{column}_high"]
-        (low, high), (new_low, new_high) = (
-            t[ends].astype(float).to_numpy().T for t in (stored, now)
-        )
-        slack = 1e-4 * np.abs(stored[column].astype(float)) + 1e-9
-        # An end that would be impossible is drawn in. For a share, both may be.
-        is_share = np.isfinite(ceilings(stored, column))
-        may_rise = is_share | (low <= floors(stored, column)) | (new_high > high + slack)
-        may_fall = is_share | (new_low < low - slack)
-        narrowed = (new_low > low + slack) & ~may_rise | (new_high < high - slack) & ~may_fall
-        assert not narrowed.any(), f"{column} has a narrower interval:\n{now[narrowed]}"
-        stored[ends] = now[ends]
-    for column, sign in {"flips": 1, "reversed_pairs": 1, "close_rivals": -1}.items():
+def assert_holds(stored, now, name):
+    """All stored values stand, and no interval has narrowed. New columns and names may have joined
+    them, and the controls appear only when named."""
+    if "mind" in stored:
+        stored = stored[~stored["mind"].isin(CONTROLS)]
+    for column in ("mind", "outcome", "policy", "factor", "by"):
         if column in stored:
-            assert (sign * now[column] <= sign * stored[column]).all(), column
-            stored[column] = now[column]
-    if "excess_regret" in stored:
-        blurred = (now["verdict"] == "no difference") & stored["verdict"].isin(["worse", "better"])
-        stored.loc[blurred, "verdict"] = "no difference"
-    return stored
-
-
-def assert_holds(stored, now, name, over_time=False):
-    """All stored values stand. New columns may have joined them, and rows for new names."""
-    for column in ("mind", "outcome", "policy", "factor", "by", "finding"):
-        if column in stored and len(now) > len(stored):
             now = now[now[column].isin(stored[column])]
     stored, now = thinned(stored), thinned(now[stored.columns])
+    for column in stored.filter(regex="_(low|high)$"):
+        then, new = stored.pop(column).astype(float), now.pop(column).astype(float)
+        outward = (new - then) * (1 if column.endswith("_high") else -1)
+        # Intervals pass through 32-bit products, which differ between processors.
+        assert not (outward < -1e-4 * then.abs() - 1e-9).any(), f"{name}.{column} has narrowed"
+        assert new[then.notna()].notna().all(), f"{name}.{column} has gone"
     pd.testing.assert_frame_equal(
-        now,
-        (with_raters_error if over_time else with_possible_ends)(stored, now),
-        check_dtype=False,
-        check_categorical=False,
-        rtol=1e-4,  # intervals pass through 32-bit products, which differ between processors
-        atol=1e-9,
-        obj=name,
+        now, stored, check_dtype=False, check_categorical=False, rtol=1e-4, atol=1e-9, obj=name
     )
 
 

@@ -15,6 +15,5 @@ HERE = Path(__file__).parent
 )
 def test_released_numbers_hold(folder):
     now = tables_of(STUDIES[folder.name]())
-    over_time = folder.name.startswith(("run", "policies"))
     for file in folder.iterdir():
-        assert_holds(pd.read_parquet(file), now[file.stem], file.stem, over_time)
+        assert_holds(pd.read_parquet(file), now[file.stem], file.stem)
