@@ -139,6 +139,8 @@ def assert_holds(stored, now, name):
     for column in stored.filter(regex="_(low|high)$"):
         then, new = stored.pop(column).astype(float), now.pop(column).astype(float)
         outward = (new - then) * (1 if column.endswith("_high") else -1)
+        # A widened end that reaches 0 is replaced by the Poisson limit, which may lie further in.
+        outward = outward.mask((outward < 0) & then.between(0, 0.001, "neither"), 0)
         # Intervals pass through 32-bit products, which differ between processors.
         assert not (outward < -1e-4 * then.abs() - 1e-9).any(), f"{name}.{column} has narrowed"
         assert new[then.notna()].notna().all(), f"{name}.{column} has gone"
