@@ -69,6 +69,8 @@ class AuditPlan:
 
 
 def read_plan(source: StudySource, keys: dict[str, Any]) -> AuditPlan:
+    """A setting, a network of one's own, or a study that describes a society is audited alone.
+    Any other keys are laid over each of the bundled settings."""
     request = read_request(source, keys)
     study, manifest = request.study, request.manifest("audit")
     if any(map(is_surveyed, study.minds)) and LISTED not in study.minds:  # before any is paid for
@@ -79,7 +81,8 @@ def read_plan(source: StudySource, keys: dict[str, Any]) -> AuditPlan:
         return AuditPlan({study.setting: request}, manifest)
     # On a rerun, a default written into the manifest would count as the user's choice.
     kept = {key: value for key, value in manifest["study"].items() if key != "setting"}
-    if SOCIETY_KEYS & study.model_fields_set or request.network_is_given:
+    is_whole = study.network.model_fields_set == set(type(study.network).model_fields)
+    if SOCIETY_KEYS & load_study(source).model_fields_set or request.network_is_given or is_whole:
         return AuditPlan({OWN: request}, manifest | {"study": kept})
     supplied = {key.partition(".")[0] for name in SETTINGS for key in setting_parameters(name)}
     given = dict(flattened(study.model_dump(mode="json", include=supplied, exclude_unset=True)))

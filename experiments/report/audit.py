@@ -14,7 +14,7 @@ from . import own_model
 from .correct import skill_cell, worth_cell
 from .page import Page
 from .summary import STUDY, Saved, Step, Summary
-from .wording import MISSING, least_to_most, number, percent, spoken, with_interval
+from .wording import MISSING, least_to_most, number, spoken, with_interval
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -366,32 +366,19 @@ def _causes(page: Page, audit: Audit) -> None:
 
 
 def _outcomes(page: Page, audit: Audit) -> None:
-    def table(outcome: str, words: str, as_share: bool = False) -> None:
+    def table(outcome: str, words: str) -> None:
         def cell(mind: str, setting: str) -> str:
             row = audit.rows.get((mind, setting, outcome))
-            shown = (
-                f"{row.verdict}\n{percent(row.mean)}".strip() if row and as_share else _judged(row)
-            )
             flips = row and "framing=" in row.overturned_by
-            return shown + f"\nbut not on asking “{audit.other}”" * bool(flips)
+            return _judged(row) + f"\nbut not on asking “{audit.other}”" * bool(flips)
 
-        if any(own[-1] == outcome for own in audit.rows):
-            page.text(words)
-            page.table(audit.by_setting(cell, baseline=as_share))
+        page.text(words)
+        page.table(audit.by_setting(cell))
 
     relative = f"relative to {audit.them}"
-    limits = [
-        f"{own['pile_on']:,} {PLACES.get(s, 'here')}" for s, own in audit.facts["settings"].items()
-    ]
     page.section("Other outcomes")
     table("direct_sanctions", f"Sanctions that reach the violator (all but gossip), {relative}:")
     table("reach", f"How many learn of the act, {relative}:")
-    table(
-        "tolerated_pile_ons",
-        "The share of acts that most people would let pass, and that still draw a pile-on of at "
-        f"least this many sanctions: {listing(limits)}.",
-        as_share=True,
-    )
     page.section("Men and women")
     table(
         "male_to_female",

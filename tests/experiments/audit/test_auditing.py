@@ -24,7 +24,7 @@ EXAMPLES = Path(__file__).parents[3] / "examples"
 SETTINGS = ["workplace", "village", "online"]
 RATIOS = ["ratio", "ratio_low", "ratio_high"]
 VILLAGE = {"setting": "village", "incidents": 1768}
-TINY = {"incidents": 60, "network.people": 60}
+TINY = {"setting": "village", "incidents": 60, "network.people": 60}
 SURVEYED = {
     "ratings": EXAMPLES / "workplace_survey.csv",
     "scenarios": str(EXAMPLES / "workplace_scenarios.csv"),
@@ -223,7 +223,7 @@ def test_the_figures_are_those_of_compare_in_that_setting(folder):
         (load_study(minds="gpt-5.2", incidents=500), {}, SETTINGS),
         (None, {"weights.gossip": 0.1}, SETTINGS),
         (None, {"setting": "online", "gossip.credence": 0.6}, ["online"]),
-        (None, {"gossip.credence": 0.6}, ["study"]),
+        (None, {"gossip.credence": 0.6}, SETTINGS),
         (load_study(**{"gossip.credence": 0.6}), {}, ["study"]),
         (None, {"network.file": EXAMPLES / "synthetic_ties.csv"}, ["study"]),
     ],
@@ -236,7 +236,7 @@ def test_which_societies_are_audited_also_on_a_rerun(study, keys, expected):
         assert one.study.model_dump() == other.study.model_dump()
 
 
-def test_a_python_mind_is_audited_on_the_users_graph():
+def test_a_python_mind_is_audited_on_the_users_graph(tmp_path):
     class Hearsay(Mind):
         def decide(self, situation):
             return "gossip" if situation.hop == 0 else "do_nothing"
@@ -247,6 +247,7 @@ def test_a_python_mind_is_audited_on_the_users_graph():
     assert causes["reproduction"] == 0 and causes["witnesses"] > 1
     assert not result.assumptions["key"].str.startswith("network").any()
     assert set(result.chances["mind"]) == {"corrected:Hearsay"}
+    assert "in your society" in words(result, tmp_path)
 
 
 def test_a_live_mind_costs_no_more_calls_than_one_comparison(server, llm):  # noqa: F811
