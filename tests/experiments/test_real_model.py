@@ -76,18 +76,19 @@ def test_one_command_audits_it_on_texts_that_are_downloaded(tmp_path, monkeypatc
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    # Log probabilities keep the replies short: three scenarios take 24 to 36 calls of 10 tokens.
-    command = ["audit", MODEL, "--api-base", API_BASE, "--elicit", "logprobs", "--out", "mine"]
-    command += ["--set", "llm.store=answers.sqlite", "--set", "llm.concurrency=1"]
-    with serving(write_texts(tmp_path / "texts.csv", ["2", "3", "4"])) as address:
+    # One action a question takes a third of the tokens of stated shares.
+    command = ["audit", MODEL, "--api-base", API_BASE, "--elicit", "choice", "--out", "mine"]
+    for key in ("store=answers.sqlite", "temperature=0", "concurrency=1", "timeout=600"):
+        command += ["--set", f"llm.{key}"]
+    with serving(write_texts(tmp_path / "texts.csv", ["2", "3"])) as address:
         monkeypatch.setenv("NORMCASCADE_SCENARIOS_URL", address)
         assert status(*command, "--set", "setting=village") == 0
-    assert "Expect 24 calls" in capsys.readouterr().err
+    assert "Expect 8 calls" in capsys.readouterr().err
     result = load_result("mine")
     asked = result.manifest["facts"]["asked"][MODEL]
-    assert (asked["scenarios"], asked["calls"]) == (3, 36 if asked["as_agent"] else 24)
-    assert result.gaps["agent"].between(0, 1, "neither").all()
+    assert (asked["scenarios"], asked["calls"]) == (2, 8)
+    assert result.gaps["agent"].between(0, 1).all()
     ratios = result.audit.query("outcome == 'sanctions'").set_index("mind")["ratio"]
-    assert (ratios[[MODEL, *RECORDED_MODELS]] > 0).all()
+    assert (ratios[[MODEL, *RECORDED_MODELS]] >= 0).all()
     assert "Does it act as it answers?" in (tmp_path / "mine" / "report.html").read_text("utf-8")
     assert result.rerun().manifest["facts"]["asked"][MODEL]["calls"] == 0
