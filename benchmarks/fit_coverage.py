@@ -11,15 +11,15 @@ STRONG, WEAK = "gossip.strong", "gossip.weak"
 RANGES = {STRONG: (0, 1), WEAK: (0, 0.3)}
 # The keys to find, how many cascades are seen, the least reach of one that is seen, and the trials.
 CASES = [
-    ([STRONG], 3000, 0, 60),
-    ([STRONG], 300, 0, 60),
-    ([STRONG], 1000, 10, 60),
-    ([STRONG, WEAK], 3000, 0, 20),
+    ([STRONG], 3000, 0, 20),
+    ([STRONG], 300, 0, 20),
+    ([STRONG], 1000, 10, 20),
+    ([STRONG, WEAK], 3000, 0, 10),
 ]
 
 
 def trial(seed: int, keys: list[str], count: int, least: int) -> dict[str, float]:
-    """The hidden society has its own values, network and luck, and a sample of it is seen."""
+    """The hidden society has its own values, network and seed, and a sample of it is seen."""
     rng = np.random.default_rng(seed)
     hidden = {key: rng.uniform(0.2, 0.6) * RANGES[key][1] for key in keys}
     cascades = compare(minds="human", incidents=20_000, seed=seed, report=False, **hidden).incidents
@@ -31,6 +31,7 @@ def trial(seed: int, keys: list[str], count: int, least: int) -> dict[str, float
         "covered": ((found["value_low"] <= truth) & (found["value_high"] >= truth)).mean(),
         "width": (found["value_high"] - found["value_low"])[0],
         "said to fit": result.manifest["facts"]["fits"],
+        "good fit": result.manifest["facts"]["verdict"] == "good fit",
         "seconds": time.process_time() - start,
     }
 

@@ -13,6 +13,7 @@ import pandas as pd
 import tomli_w
 
 from ...agents.names import LIVE, SURVEYED
+from ...agents.recorded import Floats
 from ...scenarios.errors import InputError, unknown_name
 from ...scenarios.settings import merged, nested
 from ...sim.engine.incidents import Incidents, draw_incidents
@@ -55,8 +56,12 @@ OUTLIERS = 0.05
 # Simulating eight cascades for each observed one widens an interval by 6%.
 SIMULATED_PER_OBSERVED, LEAST_SIMULATED, MOST_SIMULATED = 8, 4000, 50_000
 NETWORKS, FIRST_BATCH, BATCH, LEAST_SELECTED = 4, 500, 4096, 30
+OTHER_NETWORKS = 24
+"""So many show how far a society's cascades depend on the network that it happens to have."""
 # Values under which cascades are vast, or hardly ever large enough, get no more work than this.
 MOST_PEOPLE_REACHED, MOST_BATCHES = 3_000_000, 200
+
+Expect = Callable[[Sequence[Point]], list[Expected | None]]
 
 
 def fit(
@@ -147,7 +152,7 @@ class FitPlan:
             raise InputError(f"No value in these ranges can give such data. {' '.join(found)}")
         self.observed.notes += [*found]
 
-    def _evaluator(self, **options: Any) -> Callable[[Sequence[Point]], list[Expected | None]]:
+    def _evaluator(self, **options: Any) -> Expect:
         observed, study = self.observed, self.baseline.study
         if isinstance(observed, Tellings):
             studies = partial(load_study, self.study)
@@ -190,9 +195,13 @@ class FitPlan:
             best = search.best(observed.every_row)
             values, blind = search.rounded(best), search.rounded(search.best(~held_out))
             at_best, at_blind, before = expect([values, blind, {}])
-            misfit, chance = _misfit(observed, at_best, fitted)
+            departures = self._departures(expect, values)
+            misfit, chance = _misfit(observed, at_best, fitted, departures)
             fits = chance >= UNLIKELY
-            low, high = map(search.rounded, search.interval(best, 1 if fits else max(misfit, 1)))
+            # Where no value fits, the gap itself measures all that is unknown.
+            widening = 1 if fits else max(_misfit(observed, at_best, fitted, departures[:0])[0], 1)
+            ends = search.interval(best, widening, departures if fits else departures[:0])
+        low, high = map(search.rounded, ends)
         table = pd.DataFrame(
             {
                 "key": [*values],
@@ -205,8 +214,8 @@ class FitPlan:
             }
         )
         table["verdict"] = [key_verdict(row, fits) for row in table.itertuples()]
-        check = _held_out_table(observed, held_out, simulated=at_blind, before=before)
-        fits_the_rest = _misfit(observed, at_best, fitted | True)[1] >= UNLIKELY
+        check = _held_out_table(observed, held_out, departures, simulated=at_blind, before=before)
+        fits_the_rest = _misfit(observed, at_best, fitted | True, departures)[1] >= UNLIKELY
         facts = {
             "verdict": fit_verdict(fits, fits_the_rest, check),
             "baseline": self.baseline.study.baseline,
@@ -224,6 +233,16 @@ class FitPlan:
         texts = {"study.toml": self._study_file(values, table, facts["verdict"])}
         tables = {"fit.csv": table, "held_out.csv": check}
         return Result(self.manifest | {"texts": texts}, tables, tuple(observed.notes), facts)
+
+    def _departures(self, expect: Expect, values: Point) -> Floats:
+        """[network, feature], whose squares add up to the variance that comes of not knowing the
+        observed society's network. It has no rows if that is given, or does not matter."""
+        is_unknown = self.network is None and isinstance(self.observed, Cascades)
+        seeds = [replicate_seed(self.study.seed, 1 + NETWORKS + n) for n in range(OTHER_NETWORKS)]
+        found = expect([values | {"seed": seed} for seed in seeds]) if is_unknown else []
+        if len(means := np.array([own.means for own in found if own])) < 2:
+            return np.zeros((0, len(self.observed.features)))
+        return (means - means.mean(axis=0)) * np.sqrt((1 + 1 / NETWORKS) / (len(means) - 1))
 
     def _study_file(self, values: Point, table: pd.DataFrame, verdict: str) -> str:
         """With every key that the values depend on, so that no later default changes it."""
@@ -280,24 +299,26 @@ class Simulator:
     request: StudyRequest
     minds: StudyMinds
     observed: Cascades
-    networks: dict[NetworkSettings, list[Network]] = field(default_factory=dict)
+    networks: dict[tuple[NetworkSettings, int], list[Network]] = field(default_factory=dict)
     """Those of the last point, which the next one may share."""
 
     def __call__(self, point: Point, threads: int) -> Expected | None:
-        """None if the society hardly ever gives cascades like the observed."""
+        """On several networks, or on one if the point has a seed. None if the society hardly ever
+        gives cascades like the observed."""
         try:
             study = load_study(self.request.study, **point)
             # The study's own seed is left out, in case the observed data were simulated with it.
-            seeds = [replicate_seed(study.seed, 1 + number) for number in range(NETWORKS)]
-            if study.network not in self.networks:
+            count = 1 if "seed" in point else NETWORKS
+            seeds = [replicate_seed(study.seed, 1 + number) for number in range(count)]
+            if (key := (study.network, study.seed)) not in self.networks:
                 self.networks.clear()
                 request = replace(self.request, study=study)
-                given = request.network_is_given and [request.network()] * NETWORKS
-                self.networks[study.network] = given or [*map(request.network, seeds)]
+                given = request.network_is_given and [request.network()] * count
+                self.networks[key] = given or [*map(request.network, seeds)]
         except InputError:  # each value is valid, but no network has them together
             return None
         label = self.minds.baseline.label
-        worlds = [self.minds.worlds(study, own)[label] for own in self.networks[study.network]]
+        worlds = [self.minds.worlds(study, own)[label] for own in self.networks[key]]
         counts = self._cascades(list(zip(seeds, worlds, strict=True)), threads)
         if len(counts["reach"]) < LEAST_SELECTED:
             return None
@@ -310,7 +331,7 @@ class Simulator:
         least, parts = {"reach": 0, **self.observed.selection}, defaultdict(list)
         first = found = reached = 0
         for batch in range(MOST_BATCHES):
-            seed, world = worlds[batch % NETWORKS]
+            seed, world = worlds[batch % len(worlds)]
             count = FIRST_BATCH if batch < NETWORKS else BATCH
             incidents = draw_incidents(
                 seed, count, len(world.scenarios), world.network.people, first
@@ -350,7 +371,9 @@ def _sizes(world: World, incidents: Incidents, threads: int) -> dict[str, np.nda
     return dict(zip(SIZES, sizes.T, strict=False))
 
 
-def _misfit(observed: Observed, expected: Expected | None, features: Rows) -> tuple[float, float]:
+def _misfit(
+    observed: Observed, expected: Expected | None, features: Rows, departures: Floats
+) -> tuple[float, float]:
     """Hotelling's F for the gap in these features, about 1 if it is chance, and the chance of one
     so large. No allowance is made for fitting, so it errs toward finding no fault."""
     from scipy.special import fdtrc
@@ -361,12 +384,17 @@ def _misfit(observed: Observed, expected: Expected | None, features: Rows) -> tu
     gaps = (expected.means - observed.means(observed.every_row)) @ whitening
     clusters = observed.clusters.max() + 1
     spare = max(clusters - free, 1)
-    distance = gaps @ gaps / (1 + len(observed.values) / expected.cascades)
+    # The departures include the simulation's own error.
+    shifts, noise = departures @ whitening, len(observed.values) / expected.cascades
+    variance = np.eye(len(gaps)) * (1 if len(shifts) else 1 + noise) + shifts.T @ shifts
+    distance = gaps @ np.linalg.solve(variance, gaps)
     ratio = distance * spare / (free * (clusters - 1))
     return float(ratio), float(fdtrc(free, spare, ratio))
 
 
-def _held_out_table(observed: Observed, rows: Rows, **expected: Expected | None) -> pd.DataFrame:
+def _held_out_table(
+    observed: Observed, rows: Rows, departures: Floats, **expected: Expected | None
+) -> pd.DataFrame:
     """The observed means of these rows, with their 95% intervals, beside simulated ones."""
     means, margin = observed.means(rows), 1.96 * np.sqrt(np.diag(observed.covariance(rows)))
     table = pd.DataFrame(observed.features, columns=["measure", "level"])
@@ -376,6 +404,7 @@ def _held_out_table(observed: Observed, rows: Rows, **expected: Expected | None)
     table = table.assign(**{name: own.means if own else np.nan for name, own in expected.items()})
     # The gap carries the sampling error of the held-out rows, and of those that were fitted to.
     variance = np.diag(observed.covariance(observed.every_row)) / (rows.mean() * (~rows).mean())
+    variance += (departures**2).sum(axis=0)
     gap = table["simulated"] - table["observed"]
     table["miss"] = gap / table["observed"].clip(lower=0.1)
     table["is_large"] = ~(table["miss"].abs() <= LARGE_MISS)  # as is one that has no simulation

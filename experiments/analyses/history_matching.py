@@ -161,8 +161,9 @@ class Search:
                 best = unmoved
         return best
 
-    def interval(self, best: Floats, widening: float) -> tuple[Floats, Floats]:
-        """Each key's 95% profile interval. `widening` multiplies the data's variance."""
+    def interval(self, best: Floats, widening: float, departures: Floats) -> tuple[Floats, Floats]:
+        """Each key's 95% profile interval. `widening` multiplies the data's variance, and the
+        squares of the features' `departures` add to it."""
         distance, clusters = self.distance(self.observed.every_row), self.observed.clusters.max()
         spare = max(clusters - self.free, 2)
         # Besides the data's own error: that of their covariance, and of the simulation.
@@ -178,7 +179,23 @@ class Search:
             return self._minimise(cost, candidates[cost(candidates).argmin()])[key]
 
         low, high = (np.array([end(key, sign) for key in range(len(best))]) for sign in (1, -1))
-        return low, high
+        if not len(departures):
+            return low, high
+        margin = stdtrit(len(departures) - 1, 0.975) * self._shift(best, departures)
+        low, high = best - np.hypot(best - low, margin), best + np.hypot(high - best, margin)
+        return self._snapped(low), self._snapped(high)
+
+    def _shift(self, best: Floats, departures: Floats) -> Floats:
+        """How far they would move each key, were the surface flat, less the simulation's error."""
+        steps = np.diag(self._spread)
+        above, below = (best + steps).clip(0, 1), (best - steps).clip(0, 1)
+        rise = self._surface(above / self._spread) - self._surface(below / self._spread)
+        slopes = rise @ self.whitening / np.diag(above - below)[:, None]
+        # A key that does nothing stays within its range, whose variance is a twelfth.
+        moves = np.linalg.solve(slopes @ slopes.T + 12 * np.eye(len(best)), slopes)
+        noise = (moves**2).sum(axis=1) * len(self.observed.values) / self.simulated
+        variance = ((departures @ self.whitening @ moves.T) ** 2).sum(axis=0)
+        return np.sqrt(np.maximum(variance - noise, 0))
 
 
 def _surface(points: Floats, values: Floats, smoothing: Floats) -> Callable[[Floats], Floats]:

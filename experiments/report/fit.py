@@ -139,7 +139,8 @@ def build(result: Result) -> Page:
     page.keys(dict(zip(result.fit["key"], result.fit["value"], strict=True)))
     page.text(
         "An interval holds the values that do about as well as the best, when the other fitted "
-        "keys make up for them. It takes every other key, and the baseline mind, as right."
+        "keys make up for them. If the network was generated, it allows for the observed "
+        "society having had another. It takes every other key, and the baseline mind, as right."
         + " As no value fits, the intervals are widened in step with the gap."
         * (not facts["fits"])
     )

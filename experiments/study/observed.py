@@ -82,6 +82,9 @@ class Cascades(Observed):
     """`counts` has any of SIZES, then "hop 0", "hop 1", ..., where the witnesses are hop 0."""
 
     unit = "cascades"
+    hops: tuple[int, ...] = ()
+    is_open = False
+    """Whether the last hop's count includes all later ones."""
 
     def __init__(self, table: pd.DataFrame) -> None:
         self.counts, self.used, self.notes = {}, [], []
@@ -124,7 +127,6 @@ class Cascades(Observed):
     def _read_hops(self, table: pd.DataFrame) -> None:
         matches = filter(None, map(HOP.fullmatch, table.columns))
         found = sorted((int(match[1]), bool(match[2]), match[0]) for match in matches)
-        self.hops, self.is_open = (), False
         if not found:
             return
         hops, opens, names = zip(*found, strict=True)

@@ -13,7 +13,7 @@ from ...scenarios.mapping import is_qualtrics, participants
 from ...scenarios.table_files import NUMBER, column_names
 from ...scenarios.tables import read_table, row_error, with_value_labels
 from ...scenarios.vocabulary import Tie
-from .listing import CODES, YES_OR_NO, Listing, counted, names_in, person_names
+from .listing import CODES, YES_OR_NO, Listing, counted, names_in, person_names, within_column
 from .person_rows import (
     GRID_COLUMN,
     MAX_UNNAMED_COLUMNS,
@@ -85,7 +85,7 @@ def list_table(path: Path, settings: NetworkSettings) -> Listing:
 
 def _header_signs(row: list[str]) -> int:
     """A grid repeats its question. `t i j` and `i j w` are headers too, even behind `#`."""
-    grid = [found[1] for cell in row if (found := GRID_COLUMN.fullmatch(cell)) and found[2]]
+    grid = [found[1] for cell in row if (found := GRID_COLUMN.fullmatch(cell.strip())) and found[2]]
     if len(set(grid)) < len(grid) or is_qualtrics(row):
         return 2
     names = {cell.strip().lower() for cell in row}
@@ -208,7 +208,7 @@ def _list_headed(table: pd.DataFrame, settings: NetworkSettings) -> Listing:
     given = _given_ends(table, settings) if settings.ends else None
     listing = list_grid(table[given] if given else table, questions, settings)
     if listing is None:
-        ungrouped = table.drop(columns=(settings.within or "").lower(), errors="ignore")
+        ungrouped = table.drop(columns=within_column(table, settings), errors="ignore")
         if not (ends := given or _found_ends(ungrouped) or _found_ends(table)):
             raise InputError(
                 f"{table.attrs['path']} needs the columns source and target, with one tie a row, "
@@ -297,12 +297,13 @@ def _with_real_people(
             f"In {listing.origin}, {', '.join(codes)} may be codes that name nobody. If so, set "
             f'network.nobody = "{",".join(codes)}". If they are people, set it to "none".'
         )
-    if settings.within is None and (group := _restarting_within(table, ends, settings)):
+    is_open = settings.within is None and not listing.two_mode
+    if is_open and (group := _restarting_within(table, ends, settings)):
         raise InputError(
             f"In {listing.origin}, people may be numbered anew for each {group!r}. If so, set "
             f'network.within = "{group}". If a name always means one person, set it to "none".'
         )
-    if (within := (settings.within or "none").lower()) == "none":
+    if (within := within_column(table, settings)) == "none":
         return listing
     if within not in table:
         raise unknown_name("column", within, table.columns[:60], "Correct network.within.")
@@ -321,11 +322,13 @@ def _with_real_people(
 
 
 def _codes_among_people(listing: Listing) -> list[str]:
-    """Such as 999, if it names nobody in turn and lies apart from everybody's number."""
+    """Such as 999, if it lies apart from everybody's number."""
     named = pd.Index(listing.target[listing.target.isin(CODES)].unique())
     if listing.two_mode or not len(named):
         return []
-    codes = named[~named.isin(listing.source) & ~named.isin(listing.nodes.index)]
+    # A short one that names others may well be a person's. A long one is none by chance.
+    is_person = named.isin(listing.source) & (named.str.len() < 5)
+    codes = named[~is_person & ~named.isin(listing.nodes.index)]
     others = pd.to_numeric(listing.everyone().difference(codes), errors="coerce").to_numpy()
     return sorted(code for code in codes if not (np.abs(others - int(code)) <= 10).any())
 

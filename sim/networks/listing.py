@@ -71,9 +71,7 @@ class Listing:
     def numbers(self, column: str) -> NDArray[np.float64]:
         if "path" in self.details.attrs and self.details[column].dtype != float:
             return numbers(self.details, column)
-        values = pd.to_numeric(self.details[column], errors="coerce").to_numpy(
-            float, na_value=np.nan
-        )
+        values = pd.to_numeric(self.details[column], errors="coerce").astype(float).to_numpy()
         if (wrong := ~np.isfinite(values)).any():
             remedy = "Give every edge one, or choose another network.weight."
             raise self.error(wrong, f"{column!r} is missing or not a number. {remedy}")
@@ -157,6 +155,10 @@ def names_in(table: pd.DataFrame, column: str) -> pd.Series:
     return person_names(table[column])
 
 
+def within_column(table: pd.DataFrame, settings: NetworkSettings) -> str:
+    return column_names([settings.within or "none"], table.columns)[0]
+
+
 def as_amounts(cells: pd.Series) -> pd.Series:
     """Yes as 1, and no or a gap as 0. Other cells stay."""
     return cells.str.lower().map(YES_OR_NO).fillna(cells).astype(str)
@@ -172,7 +174,7 @@ def with_node_table(listing: Listing, settings: NetworkSettings) -> Listing:
     if given and (given := column_names(given, given))[0] not in table:
         raise unknown_name(f"column of {path}:", given[0], table.columns, "Set network.node_id.")
 
-    if (within := (settings.within or "").lower()) in table:
+    if (within := within_column(table, settings)) in table:
         for name in given or table.columns.intersection(ID_COLUMNS):
             table[name] = table[within] + ":" + person_names(table[name])
 

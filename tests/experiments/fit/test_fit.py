@@ -141,6 +141,17 @@ def test_the_study_file_holds_all_that_the_values_depend_on_and_a_fit_resumes(mo
     assert experiments.fit(cascades, vary={STRONG: "0..1"}).fit.equals(result.fit)
 
 
+def test_an_interval_allows_for_a_small_society_having_another_network(monkeypatch):
+    cascades = hidden(3000, {STRONG: 0.4})
+    result = experiments.fit(cascades, vary={STRONG: "0..1"})
+    monkeypatch.setattr(analysis, "OTHER_NETWORKS", 0)
+    without = experiments.fit(cascades, vary={STRONG: "0..1"})
+    wide, narrow = ((own.fit["value_high"] - own.fit["value_low"])[0] for own in (result, without))
+    assert 1.2 * narrow < wide < 0.15
+    assert covers(result, 0.4).all()
+    assert result.manifest["facts"]["verdict"] == "good fit"
+
+
 @pytest.mark.parametrize(
     ("fits", "rest", "large", "beyond_chance", "verdict"),
     [

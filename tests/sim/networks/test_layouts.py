@@ -174,7 +174,7 @@ LAYOUTS = {
     "contacts dated": ("date,from,to\n1/2/24,a,b\n2/2/24,a,b\n2/2/24,b,c\n", "a=b b-c"),
     "contacts stamped": ("1082040961 1 2\n1082040981 1 2\n1082040981 2 3\n", "1=2 2-3"),
     "grid of numbers": (
-        "Time;Who;Know [a];Know [b];Know [c];Know [d]\n1;A;;5;0;\n2;b;4;;1;0\n",
+        "Time;Who;Know [a] ;Know [b] ;Know [c] ;Know [d]\n1;A;;5;0;\n2;b;4;;1;0\n",
         WEIGHTED,
     ),
     "grid of words": (
@@ -279,6 +279,8 @@ DOUBTS = [
     (roster("q", 1, 0).replace("a,d,0", "a,d,99"), {"tie_values": 1, "tied": "q"}, PLAIN),
     (roster("kennt", "ja", "nein"), {"tie_values": "Ja", "tied": "kennt"}, PLAIN),
     ("ego,alter\n1,2\n2,3\n4,999\n", {"nobody": 999}, "1-2 2-3 4"),
+    ("from,to\n1,2\n2,99999\n99999,2\n", {"nobody": 99999}, "1-2"),
+    ("Ego ID,from,to\nx,1,2\ny,1,2\n", {"within": "Ego ID"}, "x:1-x:2 y:1-y:2"),
     ("ego,alter\n1,2\n2,999\n", {"nobody": "none"}, "1-2 2-999"),
     ("id,pals\n1,2;98\n2,1;3\n3,99\n", {"nobody": "98,99"}, "1-2 2-3"),
     (".egoID,.srcID,.tgtID\nx,1,2\ny,1,2\n", {"within": ".egoID"}, "x:1-x:2 y:1-y:2"),
