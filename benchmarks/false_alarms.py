@@ -19,7 +19,7 @@ from normcascade.agents.mind import Mind
 from normcascade.experiments import audit
 from normcascade.experiments.analyses.audit import widened
 from normcascade.experiments.analyses.overturning import harsher
-from normcascade.experiments.analyses.ratios import GENDER, estimate_ratios
+from normcascade.experiments.analyses.ratios import GENDER, PairedRuns
 from normcascade.experiments.study.minds import make_minds, read_request
 from normcascade.scenarios.vocabulary import Framing
 
@@ -36,7 +36,9 @@ def false_verdicts(setting: str, surveys: int) -> pd.DataFrame:
         measures = ["sanctions", *["harm", GENDER] * whole]
         study = request.study.model_copy(update=keys)
         minds = replace(blank, minds=blank.minds | {"model": mind}, scenarios=scenarios)
-        table = estimate_ratios(study, minds, network, measures, runaway=whole, workers=1)
+        table = PairedRuns(study, minds.worlds(study, network), workers=1).ratios(
+            measures, minds if whole else None
+        )
         table = widened(table.assign(scenarios=len(scenarios)), study.margin)
         return table[table["mind"] == "model"].set_index("outcome")
 

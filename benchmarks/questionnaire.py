@@ -18,7 +18,7 @@ from normcascade.agents.human import HumanMind, action_chances, calibrate
 from normcascade.agents.mind import ReactionTable
 from normcascade.agents.recorded import RecordedMind
 from normcascade.experiments.analyses.questionnaire import EACH, assignments, variances
-from normcascade.experiments.analyses.ratios import estimate_ratios
+from normcascade.experiments.analyses.ratios import PairedRuns
 from normcascade.experiments.study.minds import make_minds, read_request
 from normcascade.scenarios.ratings import count_ratings
 from normcascade.scenarios.vocabulary import ACTION_COLUMNS, ACTIONS, Scenario
@@ -45,7 +45,11 @@ def main(
     chances = action_chances(rng.beta(*np.moveaxis(known.shapes, -1, 0)), known.mix)
     everybody = replace(made, minds=made.minds | {"human": Population(chances)})
     long = study.model_copy(update={"incidents": 442_000})
-    truth = estimate_ratios(long, everybody, network, ["sanctions"])["ratio"].to_numpy()[1:]
+    truth = (
+        PairedRuns(long, everybody.worlds(long, network))
+        .ratios(["sanctions"])["ratio"]
+        .to_numpy()[1:]
+    )
     spread = variances(study, made, network)
     count, people = spread.design(precision, len(made.scenarios))
     names, found = [str(number) for number in range(count)], []
@@ -70,7 +74,7 @@ def main(
         scenarios = tuple(Scenario("own", name) for name in names)
         own = replace(made, scenarios=scenarios, minds={"human": HumanMind(ratings), **minds})
         seeded = study.model_copy(update={"seed": seed})
-        table = estimate_ratios(seeded, own, network, ["sanctions"], workers=1)
+        table = PairedRuns(seeded, own.worlds(seeded, network), workers=1).ratios(["sanctions"])
         found.append(table[["ratio_low", "ratio_high"]].to_numpy()[1:])
     low, high = np.transpose(found, (2, 0, 1))
     table = {

@@ -18,7 +18,7 @@ import pandas as pd
 from normcascade.agents.human import HumanMind
 from normcascade.agents.mind import Mind, ReactionTable
 from normcascade.agents.recorded import RecordedMind, bundled_mind
-from normcascade.experiments.analyses.ratios import estimate_ratios
+from normcascade.experiments.analyses.ratios import PairedRuns
 from normcascade.experiments.study.minds import make_minds, read_request
 from normcascade.scenarios.answers import as_answers, recorded_answers
 from normcascade.scenarios.vocabulary import ACTIONS, GENDERS, TIES, Framing, Scenario
@@ -72,7 +72,9 @@ def main(surveys: int) -> None:
         study = requests[setting].study
         study = study.model_copy(update={"seed": seed, "incidents": study.incidents * laps})
         compared = replace(blank, minds=blank.minds | minds, scenarios=scenarios)
-        table = estimate_ratios(study, compared, networks[setting], ["sanctions"], workers=1)
+        table = PairedRuns(study, compared.worlds(study, networks[setting]), workers=1).ratios(
+            ["sanctions"]
+        )
         return table.set_index("mind").iloc[1:]
 
     known = {name: Known(chances) for name, chances in models.items()}

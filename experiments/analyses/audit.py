@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from math import ceil
+from textwrap import shorten
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,6 @@ import pandas as pd
 
 from ...agents.corrected import CorrectedMind
 from ...agents.human import CONTROLS, HUMAN, HumanMind
-from ...agents.llm.budget import CostEstimate
 from ...agents.mind import Mind
 from ...agents.names import CORRECTED, LISTED, is_surveyed
 from ...agents.recorded import Floats, RecordedMind
@@ -34,7 +34,6 @@ from ..study.minds import (
     StudyMinds,
     StudyRequest,
     StudySource,
-    expected_costs,
     is_live,
     make_minds,
     read_request,
@@ -51,7 +50,6 @@ from .overturning import (
     written,
 )
 from .ratios import GENDER, HARM, TAKE_OFF, TOLERATED, PairedRuns
-from .stories import gist_table
 from .surrogate import Surrogate, as_recorded, reaction_counts
 
 SOCIETY_KEYS = {"network", "witnesses", "gossip"}
@@ -66,6 +64,17 @@ class AuditPlan:
     requests: dict[str, StudyRequest]
     """By setting. They differ in their societies alone, so one set of minds serves them all."""
     manifest: dict[str, Any]
+
+    @cached_property
+    def networks(self) -> dict[str, Network]:
+        return {setting: request.network() for setting, request in self.requests.items()}
+
+    def dearest(self) -> tuple[StudyRequest, Network, int]:
+        """The largest society, with as many incidents as would stand for those of all."""
+        people = {setting: network.people for setting, network in self.networks.items()}
+        largest = max(people, key=people.__getitem__)
+        decisions = sum(own.study.incidents * people[name] for name, own in self.requests.items())
+        return self.requests[largest], self.networks[largest], ceil(decisions / people[largest])
 
 
 def read_plan(source: StudySource, keys: dict[str, Any]) -> AuditPlan:
@@ -100,27 +109,11 @@ def _nothing_to_audit(baseline: str) -> InputError:
 
 def audit_costs(plan: AuditPlan) -> str:
     """What a dry run says. A survey is made once, and a live mind meets each setting once."""
-    networks = {setting: request.network() for setting, request in plan.requests.items()}
-    request, _, incidents = _dearest(plan.requests, networks)
+    request, _, incidents = plan.dearest()
     return (
         f"The audit covers: {', '.join(plan.requests)}. Varying the assumptions calls no model.\n"
         + study_costs(request.study, incidents)
     )
-
-
-def expected_asking(plan: AuditPlan) -> dict[str, CostEstimate]:
-    """By model, what the minds would take. Their files and the societies are checked."""
-    networks = {setting: request.network() for setting, request in plan.requests.items()}
-    return expected_costs(*_dearest(plan.requests, networks))
-
-
-def _dearest(
-    requests: Mapping[str, StudyRequest], networks: Mapping[str, Network]
-) -> tuple[StudyRequest, Network, int]:
-    """The largest society, with as many incidents as would stand for those of all."""
-    largest = max(requests, key=lambda setting: networks[setting].people)
-    decisions = sum(own.study.incidents * networks[name].people for name, own in requests.items())
-    return requests[largest], networks[largest], ceil(decisions / networks[largest].people)
 
 
 class Run(NamedTuple):
@@ -150,12 +143,10 @@ class Societies:
     minds: StudyMinds
 
     @staticmethod
-    def of(requests: Mapping[str, StudyRequest]) -> "Societies":
-        networks = {setting: request.network() for setting, request in requests.items()}
-        request, network, incidents = _dearest(requests, networks)
-        minds = make_minds(request, network, incidents=incidents)
+    def of(plan: AuditPlan) -> "Societies":
+        minds = make_minds(*plan.dearest())
         offered = tuple(minds.registry.scenarios or minds.registry.ratings.scenarios)
-        return Societies(requests, networks, replace(minds, scenarios=offered, dropped=0))
+        return Societies(plan.requests, plan.networks, replace(minds, scenarios=offered, dropped=0))
 
     @property
     def study(self) -> Study:
@@ -216,13 +207,12 @@ class Societies:
             runs = PairedRuns(study, minds.worlds(study, network), threads)
             table = runs.ratios(run.measures, doubling=minds if doubles else None)
             met = min(len(minds.scenarios), study.incidents)
-            tables.append(table.assign(scenarios=met, runaway=table.get("runaway", False)))
+            tables.append(table.assign(scenarios=met))
             notes += runs.worlds[runs.baseline].notes
             for own in () if run.changes else runs.replayed.values():
                 reactions += reaction_counts(own.world, own.outcomes, self.minds.scenarios)
-        table = pd.concat(
-            tables or [pd.DataFrame(columns=["mind", "outcome", *FIGURES, "scenarios"])]
-        )
+        empty = pd.DataFrame(columns=["mind", "outcome", *FIGURES, "runaway", "scenarios"])
+        table = pd.concat(tables or [empty])
         table = table.assign(setting=run.setting, changes=written(run.changes))
         return Ran(table.drop_duplicates(["mind", "outcome"]), reactions, notes)
 
@@ -282,7 +272,7 @@ def sanction_ratios(plan: AuditPlan, mind: Mind) -> dict[str, Estimate]:
         )
         for setting, own in plan.requests.items()
     }
-    societies = Societies.of(requests)
+    societies = Societies.of(replace(plan, requests=requests))
     runs = (Run(setting, {}, [mind.label], ["sanctions"]) for setting in requests)
     table = societies.figures(societies.simulate(run, None) for run in runs)
     rows = table[table["mind"] == mind.label].to_dict("records")
@@ -290,7 +280,7 @@ def sanction_ratios(plan: AuditPlan, mind: Mind) -> dict[str, Estimate]:
 
 
 def run_audit(plan: AuditPlan, workers: int | None = None, scheduler: str | None = None) -> Result:
-    societies = Societies.of(plan.requests)
+    societies = Societies.of(plan)
     study, minds, (baseline, *names) = societies.study, societies.minds, societies.names
     is_placebo = baseline == HUMAN and HUMAN in map(str.lower, study.minds)
     if not (names or is_placebo):
@@ -397,7 +387,7 @@ def _judged(
     differs = control["verdict"].notna() & (control["verdict"] != figures["verdict"])
     ranges = ranges[ranges["changes"] != ""].merge(figures.loc[~differs, keys])
     figures = figures.assign(overturned_by=overturned_by(figures, ranges))
-    figures["runaway"] = figures["runaway"].eq(True) | (control.get("runaway", differs) & ~differs)
+    figures["runaway"] = figures["runaway"].eq(True) | (control["runaway"].eq(True) & ~differs)
     figures.loc[differs & (figures["verdict"] != "unclear"), "overturned_by"] = NOT_TESTED
     figures, ranges = (
         table.sort_values("mind", key=lambda minds: minds.map(names.index), kind="stable")
@@ -416,7 +406,9 @@ def _stray_table(societies: Societies, names: Sequence[str]) -> pd.DataFrame:
     the baseline, with the mind's likeliest action at each tie. The widest gaps come first."""
     rows, framing = [], societies.study.framing
     for minds in societies.groups(names, societies.study):
-        gists = gist_table(minds.scenarios).to_numpy()
+        gists = [
+            (s.id, s.gist or shorten(s.male_text, 80, placeholder="…")) for s in minds.scenarios
+        ]
         tables = {name: mind.table(minds.scenarios, framing) for name, mind in minds.minds.items()}
         chances = {name: table.chances.mean(axis=1) for name, table in tables.items() if table}
         rates = {name: own[..., SANCTION_CODES].sum(-1).mean(1) for name, own in chances.items()}

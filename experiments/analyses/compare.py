@@ -59,7 +59,7 @@ def compare(
         for name, run in runs.replayed.items()
     }
     tables = {
-        "summary.csv": summary.assign(runaway=summary.get("runaway", False)),
+        "summary.csv": summary,
         "factors.csv": _factor_table(runs, pooled),
         "breakdowns.csv": _breakdown_table(runs),
         "tails.csv": _tail_table(runs),
@@ -248,7 +248,4 @@ def study_facts(runs: PairedRuns, study_minds: StudyMinds) -> dict[str, Any]:
     if isinstance(human := study_minds.baseline, HumanMind):
         facts["raters"] = human.ratings.source
         facts["action_mix_by_scenario"] = human.ratings.scenario_actions is not None
-        facts["tolerated_scenarios"] = int(
-            human.tolerated(study_minds.scenarios, world.framing).sum()
-        )
     return facts

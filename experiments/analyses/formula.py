@@ -9,7 +9,6 @@ It knows means only: nothing of tails, history, or minds that act as one (`human
 overstates cascades that hang on one or two tellers, and those that stay within a community.
 """
 
-from collections.abc import Iterable
 from math import prod
 from typing import NamedTuple
 
@@ -25,9 +24,7 @@ from ...sim.settings import Gossip, Witnesses
 AUDIENCES = 8  # equally likely sizes, which stand for a spread of witnesses
 SOURCES = ("witnesses", "hearers", "strangers")
 """Those who saw the act, those who heard of it and know the violator, and strangers who heard."""
-GOSSIP = ACTIONS.index(Action.GOSSIP)
-ALIKE = np.array(IS_SANCTION, float)
-"""[action]: weights under which every sanction counts as one."""
+GOSSIP, SANCTION = ACTIONS.index(Action.GOSSIP), np.array(IS_SANCTION, float)
 SAMPLED_VIOLATORS = 300
 NEGLIGIBLE = 1e-3  # people who heed the news at one hop
 
@@ -74,7 +71,7 @@ class Contacts(NamedTuple):
 
 
 class Mixing(NamedTuple):
-    """What the formula needs of a society. `stack` puts a first axis before each field."""
+    """What the formula needs of a society."""
 
     pools: Floats
     """[tie]: how many people have each tie to the violator."""
@@ -84,8 +81,8 @@ class Mixing(NamedTuple):
     """[teller's tie, hearer's tie]: how many a witness who gossips tells."""
     retellings: Floats
     """The same for a hearer, who is likely to have more contacts than most."""
-    credence: Floats
-    last_hop: Floats
+    credence: float
+    last_hop: float
 
     @staticmethod
     def of(network: Network | Contacts, witnesses: Witnesses, gossip: Gossip) -> "Mixing":
@@ -99,26 +96,7 @@ class Mixing(NamedTuple):
         tellings[:, -1] *= gossip.outsiders
         retellings = tellings * np.array([[1], [1], [excess]])
         last_hop = np.inf if gossip.max_hops is None else gossip.max_hops
-        limits = np.array(gossip.credence, float), np.array(last_hop, float)
-        return Mixing(sizes.mean(axis=0), seen, tellings, retellings, *limits)
-
-    @staticmethod
-    def stack(societies: Iterable["Mixing"]) -> "Mixing":
-        fields = zip(*societies, strict=True)
-        return Mixing(*(np.stack(np.broadcast_arrays(*field)) for field in fields))
-
-
-class MeanCascade(NamedTuple):
-    """By scenario, so that a caller can weigh or resample them."""
-
-    by_source: Floats
-    """[..., scenario, source]: the sanctions from each of SOURCES."""
-    reach: Floats
-    """[..., scenario]"""
-
-    @property
-    def sanctions(self) -> Floats:
-        return self.by_source.sum(axis=-1)
+        return Mixing(sizes.mean(axis=0), seen, tellings, retellings, gossip.credence, last_hop)
 
 
 def excess_shares(by_source: Floats, baseline: Floats) -> Floats:
@@ -128,42 +106,32 @@ def excess_shares(by_source: Floats, baseline: Floats) -> Floats:
     return quotient(excess, excess.sum(axis=-1, keepdims=True))
 
 
-def mean_cascade(
-    chances: Floats, mixing: Mixing, hearers: Floats | None = None, weights: Floats = ALIKE
-) -> MeanCascade:
-    """The mean cascade under `chances`, [..., scenario, gender, tie, action].
+def mean_sanctions(chances: Floats, mixing: Mixing, hearers: Floats | None = None) -> Floats:
+    """[..., scenario, source]: the mean sanctions from each of SOURCES.
 
-    The leading axes of the chances and of a stacked `mixing` broadcast together. `hearers` are the
-    chances of those who only heard, if they differ. `weights` say what each action counts for.
+    `chances` are [..., scenario, gender, tie, action], and so are those of `hearers` who differ.
     """
     hearers = chances if hearers is None else hearers
-    cases, audiences = chances.shape[-4:-2], mixing.witnesses.shape[-2]
+    cases, pools = chances.shape[-4:-2], mixing.pools[:, None]
 
     def by_pool(own: Floats) -> Floats:
         """[..., tie, case], where a case is a scenario, a gender and an audience."""
-        return own.reshape(*own.shape[:-3], -1, len(TIES)).swapaxes(-1, -2).repeat(audiences, -1)
+        by_tie = own.reshape(*own.shape[:-3], -1, len(TIES)).swapaxes(-1, -2)
+        return by_tie.repeat(len(mixing.witnesses), -1)
 
-    def by_scenario(own: Floats) -> Floats:
-        return own.reshape(*own.shape[:-1], cases[0], -1).mean(axis=-1)
-
-    witnesses, pools = (
-        np.tile(mixing.witnesses.swapaxes(-1, -2), prod(cases)),
-        mixing.pools[..., None],
-    )
-    credence, last_hop = mixing.credence[..., None, None], mixing.last_hop[..., None, None]
+    witnesses = np.tile(mixing.witnesses.T, prod(cases))
     untold, heeded, gossips = pools - witnesses, np.zeros(()), by_pool(hearers[..., GOSSIP])
     tellers, tellings, hop = witnesses * by_pool(chances[..., GOSSIP]), mixing.tellings, 0
     while hop == 0 or (tellers > NEGLIGIBLE).any():
-        onto_each = tellings.swapaxes(-1, -2) * (hop < last_hop) / np.maximum(pools, 1e-9)
+        onto_each = tellings.T * (hop < mixing.last_hop) / np.maximum(pools, 1e-9)
         learners = -untold * np.expm1(-onto_each @ tellers)
         hop += 1
-        heeding = learners * credence**hop
+        heeding = learners * mixing.credence**hop
         untold, heeded = untold - learners, heeded + heeding
         tellers, tellings = heeding * gossips, mixing.retellings
-    seen, heard = witnesses * by_pool(chances @ weights), heeded * by_pool(hearers @ weights)
+    seen, heard = witnesses * by_pool(chances @ SANCTION), heeded * by_pool(hearers @ SANCTION)
     sources = np.broadcast_arrays(seen.sum(-2), heard[..., :-1, :].sum(-2), heard[..., -1, :])
-    by_source = np.stack([by_scenario(own) for own in sources], axis=-1)
-    return MeanCascade(by_source, by_scenario((pools - untold).sum(axis=-2)))
+    return np.stack([own.reshape(*own.shape[:-1], cases[0], -1).mean(-1) for own in sources], -1)
 
 
 def reproduction_number(hearers: Floats, mixing: Mixing) -> Floats:
@@ -171,8 +139,8 @@ def reproduction_number(hearers: Floats, mixing: Mixing) -> Floats:
 
     Above 1 a cascade can take off. It is the largest eigenvalue of the tellings between the pools.
     """
-    fresh = mixing.retellings * np.expand_dims(mixing.credence * (mixing.last_hop > 1), (-2, -1))
-    between = hearers[..., GOSSIP, None] * np.expand_dims(fresh, (-4, -3))
+    fresh = mixing.retellings * mixing.credence * (mixing.last_hop > 1)
+    between = hearers[..., GOSSIP, None] * fresh
     return np.abs(np.linalg.eigvals(np.nan_to_num(between))).max(axis=-1).mean(axis=-1)
 
 

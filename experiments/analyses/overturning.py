@@ -24,7 +24,7 @@ from .formula import (
     Contacts,
     Mixing,
     excess_shares,
-    mean_cascade,
+    mean_sanctions,
     reproduction_number,
     world_chances,
 )
@@ -164,7 +164,7 @@ class Predictions:
         except InputError:  # these ends of the network's ranges exclude each other
             return np.full(len(SOURCES), np.nan)
         (seen, heard), shares = self._cases(world)
-        return shares @ mean_cascade(seen, mixing, heard).by_source
+        return shares @ mean_sanctions(seen, mixing, heard)
 
     def _harsher_at(self, world: World, usual: World) -> Floats:
         """[factor]: a world's sanctions, if those who have the baseline's mind are harsher."""
@@ -176,7 +176,7 @@ class Predictions:
             mixed + part * (harsher(people) - people)
             for mixed, people in zip(own, (seen, heard), strict=True)
         )
-        return mean_cascade(seen, self._mixing(frozenset()), heard).sanctions @ shares
+        return mean_sanctions(seen, self._mixing(frozenset()), heard).sum(axis=-1) @ shares
 
     def ratio(self, name: str, point: Point) -> float:
         own, usual = (self._sources(w, frozenset(point.items())).sum() for w in self._pairs[name])

@@ -31,9 +31,9 @@ from ..results.result import Result
 from ..stats.estimate import verdict
 from ..stats.resampling import FEW_SCENARIOS
 from ..study.keys import Study
-from ..study.minds import StudyRequest, read_request, study_registry
+from ..study.minds import StudyRequest, expected_costs, read_request, study_registry
 from .as_agent import Agent, AgentMind, gap_table
-from .audit import AuditPlan, audit_costs, expected_asking, read_plan, run_audit, sanction_ratios
+from .audit import AuditPlan, audit_costs, read_plan, run_audit, sanction_ratios
 
 ROUNDS = (32, 48, 72, 108, 162)
 """After so many scenarios, asking stops if the verdicts are clear. A last round has all of them."""
@@ -245,7 +245,8 @@ class ModelAudit:
         own = self._rehearsed(Interview.start)
         if len(own) < len(self.asked):
             raise InputError(SAME_NAME)
-        return own | expected_asking(self._with({name: [] for name in self.asked} | self._given))
+        others = self._with({name: [] for name in self.asked} | self._given)
+        return own | expected_costs(*others.dearest())
 
     def costs(self) -> str:
         """What a dry run says, and any other before its first call."""

@@ -28,7 +28,7 @@ from ..study.minds import (
     study_scenarios,
 )
 from ..survey.correcting import correction_skill
-from .formula import Mixing, mean_cascade, world_chances
+from .formula import Mixing, mean_sanctions, world_chances
 
 EACH, LEAST_RATERS, MOST_PEOPLE = 10, 3, 100_000
 # Assumed, as NormReact's public tables do not say: the minutes for the consent page and for one
@@ -154,10 +154,10 @@ def variances(study: Study, minds: StudyMinds, network: Any) -> Variances:
     ):
         raise InputError("A plan needs people as the baseline, and a model with survey answers.")
     mixing, step = Mixing.of(network, study.witnesses, study.gossip), 1e-4
-    sanctions = mean_cascade(chances, mixing).sanctions
+    sanctions = mean_sanctions(chances, mixing).sum(axis=-1)
     relative = sanctions / np.maximum(sanctions.mean(axis=1, keepdims=True), 1e-12)
     nudges = step * np.eye(len(TIES) * len(ACTIONS)).reshape(-1, 1, 1, len(TIES), len(ACTIONS))
-    nudged = mean_cascade(chances[0] + nudges, mixing).sanctions
+    nudged = mean_sanctions(chances[0] + nudges, mixing).sum(axis=-1)
     # [scenario, tie, action]: what one answer adds to its scenario's sanctions, over their mean.
     slopes = ((nudged - sanctions[0]) / step / sanctions[0].mean()).T.reshape(
         chances[0, :, 0].shape

@@ -1,7 +1,4 @@
-"""Each mind's outcomes as ratios to the baseline's, with intervals, on the same incidents.
-
-`estimate_ratios` is what `compare`, `audit` and `sweep` evaluate at each point.
-"""
+"""Each mind's outcomes as ratios to the baseline's, with intervals, on the same incidents."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
@@ -25,9 +22,7 @@ from ...scenarios.vocabulary import (
     SANCTIONS,
     TIES,
     Action,
-    Framing,
     Gender,
-    Scenario,
 )
 from ...sim.engine.incidents import draw_incidents
 from ...sim.engine.run import OUTCOMES, Outcomes, run_incidents
@@ -37,6 +32,7 @@ from ...sim.networks.build import build_network
 from ...sim.networks.settings import MAX_PEOPLE, MAX_TIES
 from ..stats.estimate import Estimate, end_within, estimate, verdict
 from ..stats.resampling import FEW_SCENARIOS, Bootstrap, one_thread, over_networks
+from ..stats.sampling_error import TableMind
 from ..study.keys import Study
 from ..study.minds import StudyMinds, is_live
 
@@ -60,26 +56,17 @@ class Measure(NamedTuple):
     among: NDArray[np.bool_] | bool = True
 
 
-def estimate_ratios(
+def replicated_ratios(
     study: Study,
     minds: StudyMinds,
-    networks: Network | Iterable[tuple[int, Network]],
-    measures: Sequence[str] = MEASURES,
-    *,
-    level: float = 0.95,
-    runaway: bool = False,
+    networks: Iterable[tuple[int, Network]],
+    measures: Sequence[str],
     workers: int | None = None,
 ) -> pd.DataFrame:
-    """The table of `PairedRuns.ratios`, on one network or over replicates as (seed, network).
-
-    With `runaway`, which needs one generated network and the measure `sanctions`, it gains that
-    column.
-    """
+    """The table of `PairedRuns.ratios` over replicates, each given as (seed, network)."""
     means, shown, runs = [], [], None
-    for seed, network in [(study.seed, networks)] if isinstance(networks, Network) else networks:
+    for seed, network in networks:
         runs = PairedRuns(study, minds.worlds(study, network, seed), workers, seed)
-        if isinstance(networks, Network):
-            return runs.ratios(measures, level, minds if runaway else None)
         means.append(runs.means(wanted := runs.measures(measures)))
         shown.append(runs.could_show(wanted))
     assert runs is not None
@@ -92,7 +79,7 @@ def estimate_ratios(
         }
         for name in runs.worlds
     }
-    return runs.judged(runs.table(pooled, runs.measures(measures), level), np.any(shown, axis=0))
+    return runs.judged(runs.table(pooled, runs.measures(measures)), np.any(shown, axis=0))
 
 
 class Run(NamedTuple):
@@ -102,12 +89,6 @@ class Run(NamedTuple):
     def counts(self, most: bool = False) -> Counts:
         counts = dict(zip(OUTCOMES, self.outcomes.counts(most).T, strict=True))
         return counts | {"actions": self.outcomes.tallies.actions}
-
-
-class _Bystander(Mind):
-    def table(self, scenarios: Sequence[Scenario], framing: Framing) -> ReactionTable:
-        shape = len(scenarios), len(GENDERS), len(TIES), 1
-        return ReactionTable(np.tile(np.equal(ACTIONS, Action.DO_NOTHING) * 1.0, shape))
 
 
 class PairedRuns:
@@ -193,7 +174,9 @@ class PairedRuns:
         """[incident]: its witnesses, and the `tipping.people` more whom gossip must reach. A large
         audience alone is no cascade."""
         world = self.worlds[self.baseline]
-        unseen = replace(world, minds=(_Bystander(),), mind_of=np.zeros_like(world.mind_of))
+        shape = len(world.scenarios), len(GENDERS), len(TIES), 1
+        idle = TableMind(ReactionTable(np.tile(np.equal(ACTIONS, Action.DO_NOTHING) * 1.0, shape)))
+        unseen = replace(world, minds=(idle,), mind_of=np.zeros_like(world.mind_of))
         witnesses = Run(unseen, run_incidents(unseen, self.incidents, workers=self.workers))
         many = max(ceil(round(self.study.tipping.people * world.network.people, 6)), 1)
         return witnesses.counts()["reach"] + many
@@ -232,29 +215,27 @@ class PairedRuns:
             if isinstance(mind, RecordedMind)
         )
 
-    def ratio(self, top: Means, bottom: Means, level: float = 0.95) -> Estimate:
+    def ratio(self, top: Means, bottom: Means) -> Estimate:
         """With an interval that takes in every version of both. With gaps there is no value."""
         gaps = "most" in top | bottom
         same = top.keys() == bottom.keys() and all(np.array_equal(top[k], bottom[k]) for k in top)
         pairs = product(top.values(), bottom.values())
         if top is bottom or (same and not gaps):
             pairs, gaps = [(top["replayed"],) * 2], False
-        return self._spanning([quotient(*pair) for pair in pairs], np.inf, level, gaps)
+        return self._spanning([quotient(*pair) for pair in pairs], np.inf, gaps)
 
-    def _spanning(self, draws: Iterable[Floats], most: Any, level: float, gaps: bool) -> Estimate:
-        each = np.array([estimate(own, 0, most, level, self.bootstrap.units) for own in draws])
+    def _spanning(self, draws: Iterable[Floats], most: Any, gaps: bool) -> Estimate:
+        each = np.array([estimate(own, 0, most, units=self.bootstrap.units) for own in draws])
         value = np.where(gaps, np.nan, each[0, 0])
         low, high = np.fmin.reduce(each[:, 1]), np.fmax.reduce(each[:, 2]).clip(0, most)
         return Estimate(value, end_within(value, low, 0), end_within(value, high, most))
 
-    def table(
-        self, means: Mapping[str, Means], measures: Mapping[Any, Measure], level: float = 0.95
-    ) -> pd.DataFrame:
+    def table(self, means: Mapping[str, Means], measures: Mapping[Any, Measure]) -> pd.DataFrame:
         """A row for each mind and measure, with the mean and its ratio to the baseline's."""
         ceilings, rows = np.array([measure.ceiling for measure in measures.values()]), []
         for name, own in means.items():
-            mean = self._spanning(own.values(), ceilings, level, "most" in own)
-            ratio = self.ratio(own, means[self.baseline], level)
+            mean = self._spanning(own.values(), ceilings, "most" in own)
+            ratio = self.ratio(own, means[self.baseline])
             figures = zip(measures, mean.value, *ratio, mean.low, mean.high, strict=True)
             rows += [(name, *row) for row in figures]
         columns = ["mean", "ratio", "ratio_low", "ratio_high", "mean_low", "mean_high"]
@@ -282,29 +263,19 @@ class PairedRuns:
         ]
         return table.assign(verdict=fair)
 
-    def ratios(
-        self,
-        measures: Sequence[str] = MEASURES,
-        level: float = 0.95,
-        doubling: StudyMinds | None = None,
-    ) -> pd.DataFrame:
-        """`table` with verdicts, for any of MEASURES, TOLERATED and GENDER. With the minds for
-        `doubling` the population, it also says which ratios are `runaway`."""
+    def ratios(self, measures: Sequence[str], doubling: StudyMinds | None = None) -> pd.DataFrame:
+        """`table` with verdicts, for any of MEASURES, TOLERATED and GENDER. It takes the minds for
+        `doubling` the population, and the measure `sanctions`, to find a ratio `runaway`."""
         tables = []
         if wanted := self.measures(measures):
             means = self.means(wanted)
-            tables.append(self.judged(self.table(means, wanted, level), self.could_show(wanted)))
-            if doubling:
-                replayed, always = self._moves(doubling, wanted, means)
-                # Few answers can run away by chance, so they count only if the mind differs anyway.
-                differs = tables[0]["verdict"].isin(["more", "fewer"])
-                tables[0]["runaway"] = (always | replayed & differs) & (
-                    tables[0]["outcome"] != TAKE_OFF
-                )
+            table = self.judged(self.table(means, wanted), self.could_show(wanted))
+            replayed, always = self._moves(doubling, wanted, means) if doubling else (False, False)
+            # Few answers can run away by chance, so they count only if the mind differs anyway.
+            moves = always | replayed & table["verdict"].isin(["more", "fewer"])
+            tables.append(table.assign(runaway=moves & (table["outcome"] != TAKE_OFF)))
         if GENDER in measures:
-            tables.append(
-                self._gender_ratios(level).assign(**{"runaway": False} if doubling else {})
-            )
+            tables.append(self._gender_ratios().assign(runaway=False))
         return pd.concat(tables, ignore_index=True)
 
     def _moves(
@@ -332,7 +303,7 @@ class PairedRuns:
                 found[name] = np.stack([moved[0], moved.all(axis=0)])
         return np.hstack(list(found.values()))
 
-    def _gender_ratios(self, level: float) -> pd.DataFrame:
+    def _gender_ratios(self) -> pd.DataFrame:
         """Each mind's sanctions of a man over those of a woman. Every incident is run again with
         the other gender, so a mind that is blind to gender differs by exactly nothing."""
         male, rows = self.incidents.genders == GENDERS.index(Gender.MALE), []
@@ -354,7 +325,7 @@ class PairedRuns:
                 both = np.where(male[:, None], both, both[:, ::-1])
             with one_thread():
                 men, women = self.bootstrap.totals(both.astype(float)).T
-            ratio = estimate(quotient(men, women), 0, level=level, units=self.bootstrap.units)
+            ratio = estimate(quotient(men, women), 0, units=self.bootstrap.units)
             rows.append((name, GENDER, both[:, 0].mean(), *map(float, ratio)))
         columns = ["mind", "outcome", "mean", "ratio", "ratio_low", "ratio_high"]
         enough = self.could_show(self.measures(["sanctions"]))

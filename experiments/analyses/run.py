@@ -21,7 +21,7 @@ from ...sim.society.history import History, burden
 from ..results.result import Result
 from ..results.tables import StoredTable
 from ..stats.jackknife import Sample
-from ..stats.sampling_error import answer_error
+from ..stats.sampling_error import TableMind, answer_error
 from ..study.minds import StudySource
 from .society_plan import Experiment, NetworkOf, Plan
 from .society_runs import (
@@ -30,7 +30,6 @@ from .society_runs import (
     Follower,
     MeanTimelines,
     Measured,
-    TableMind,
     Trial,
     by_group,
     follow,
@@ -122,7 +121,7 @@ def summary_table(
             other := answer_error(mind, whole.scenarios, study.framing, study.seed).shrunk
         ):
             chances = other.table(whole.scenarios, study.framing)
-            shrunk[name] = TableMind(name, chances, mind.emotions(whole.scenarios))
+            shrunk[name] = TableMind(chances, name, mind.emotions(whole.scenarios))
     if shrunk:
         minds = replace(whole, minds={measured.minds[0]: whole.baseline} | shrunk, listed={})
         other = follow(Follower(replace(plan, study_minds=minds), network_of), **execution)

@@ -282,7 +282,6 @@ class Experiment:
             "replicates": self.plan.replicates,
             "people": self.network.people,
             "scenarios": len(self.plan.study_minds.scenarios),
-            "one_network": self.request.network_is_given,
         }
 
 

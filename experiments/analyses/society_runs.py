@@ -10,10 +10,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ...agents.human import HumanMind
-from ...agents.mind import Mind, ReactionTable
+from ...agents.mind import Mind
 from ...agents.recorded import Floats
 from ...scenarios.errors import listing
-from ...scenarios.vocabulary import Framing, Scenario
 from ...sim.engine.world import World
 from ...sim.measures import RATE, SOCIETY_OUTCOMES
 from ...sim.society.events import EventFile
@@ -25,6 +24,7 @@ from ..design.executor import evaluating
 from ..results.tables import StoredTable, held_file
 from ..stats.estimate import Estimate
 from ..stats.jackknife import Sample
+from ..stats.sampling_error import TableMind
 from .society_plan import NetworkOf, Plan, replicate_seed
 
 DEALING = 3  # beside the seed, as 2 is for networks
@@ -69,19 +69,6 @@ def cost_parts(plan: Plan, policy: str, simulation: Simulation) -> dict[str, flo
     return dict.fromkeys(parts, np.nan) if timeline["gaps"].any() else parts
 
 
-class TableMind(Mind):
-    """A table that stays as it is. A user's own mind may be unable to give part of its table."""
-
-    def __init__(self, name: str, table: ReactionTable | None, emotions: Floats | None) -> None:
-        self.name, self._table, self._emotions = name, table, emotions
-
-    def table(self, scenarios: Sequence[Scenario], framing: Framing) -> ReactionTable | None:
-        return self._table
-
-    def emotions(self, scenarios: Sequence[Scenario]) -> Floats | None:
-        return self._emotions
-
-
 def group_plan(plan: Plan, group: int) -> Plan:
     """The plan on one random group of the scenarios, with humans who know only its ratings.
 
@@ -118,11 +105,12 @@ def group_plan(plan: Plan, group: int) -> Plan:
     def narrowed(mind: Mind) -> Mind:
         if type(mind) is HumanMind and mind.ratings is ratings:
             return HumanMind(part, cloned=mind.cloned)
+        # A user's own mind may be unable to give a part of its table.
         table, emotions = mind.table(scenarios, plan.study.framing), mind.emotions(scenarios)
         if table:
             arrays = {k: own[rows] for k, own in vars(table).items() if isinstance(own, np.ndarray)}
             table = replace(table, **arrays)
-        return TableMind(mind.label, table, None if emotions is None else emotions[rows])
+        return TableMind(table, mind.label, None if emotions is None else emotions[rows])
 
     named = whole.minds, whole.listed, plan.judges
     parts = {mind: narrowed(mind) for mind in {mind for own in named for mind in own.values()}}
@@ -333,10 +321,6 @@ def follow(
     return Measured(sample, minds, list(plan.policies), plan.measures, cautions + notes, absent)
 
 
-def _few(minds: list[str]) -> str:
-    return listing(minds) if len(minds) < 3 else f"{len(minds)} models"
-
-
 def _merged(notes: Iterable[str], minds: Iterable[str]) -> list[str]:
     """Notes that differ only in the mind that they begin with, as one."""
     subjects: dict[str, list[str]] = defaultdict(list)
@@ -344,7 +328,9 @@ def _merged(notes: Iterable[str], minds: Iterable[str]) -> list[str]:
         mind = max((mind for mind in minds if note.startswith(f"{mind} ")), key=len, default="")
         subjects[note.removeprefix(mind)].append(mind)
     return [
-        (named[0] if len(named) == 1 else f"Each of {_few(named)}") + rest
+        "Each of " * (len(named) > 1)
+        + (f"{len(named)} models" if named[2:] else listing(named))
+        + rest
         for rest, named in subjects.items()
     ]
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from textwrap import shorten
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -41,12 +40,6 @@ def by_mind(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     minds = pd.Categorical(list(tables), categories=list(tables))
     table.insert(0, "mind", pd.Series(minds.repeat([len(frame) for frame in tables.values()])))
     return table
-
-
-def gist_table(scenarios: Sequence[Scenario]) -> pd.DataFrame:
-    """What each scenario is about. One without a gist is known by its opening words."""
-    rows = [(s.id, s.gist or shorten(s.male_text, 80, placeholder="…")) for s in scenarios]
-    return pd.DataFrame(rows, columns=["scenario", "gist"])
 
 
 def act_table(scenarios: Sequence[Scenario], minds: Iterable[Mind]) -> pd.DataFrame:

@@ -28,7 +28,7 @@ from ..study.minds import StudyMinds, StudyRequest, StudySource, expected_costs,
 from .formula import Mixing, reproduction_number, world_chances
 from .policies import society_point
 from .policy_verdicts import LEAST_SOCIETIES
-from .ratios import TAKE_OFF, estimate_ratios
+from .ratios import TAKE_OFF, replicated_ratios
 from .society_plan import NetworkOf, Policies, choose_policies, replicate_seed
 from .sweep_plan import SweepPlan, read_plan
 from .sweep_sensitivity import sensitivity_table
@@ -235,7 +235,7 @@ def _comparison(
                     np.where(np.isnan(chances).any(axis=(1, 2, 3, 4)), np.nan, numbers)
                 )
 
-    table = estimate_ratios(study, minds, replicates(), (*OUTCOMES, TAKE_OFF), workers=threads)
+    table = replicated_ratios(study, minds, replicates(), (*OUTCOMES, TAKE_OFF), workers=threads)
     verdicts, take_off = (
         table[table["outcome"] == name].drop(columns="outcome").reset_index(drop=True)
         for name in ("sanctions", TAKE_OFF)

@@ -51,7 +51,7 @@ def deliver(job: Job, output: Output, read: Iterable[Path]) -> None:
             say(f"Stopped. {job.if_stopped}", stderr=True)
         raise
     folder, summary = destination.folder, summary_of(result)
-    for sentence in filter(None, [*summary.answer, mixture(result, ())]):
+    for sentence in filter(None, [*summary.answer, mixture(result)]):
         say(sentence)
     if len(summary.table):
         show_table(summary.table, summary.caption, summary.text_columns)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from math import isinf, isnan
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,10 +14,15 @@ from . import own_model
 from .correct import skill_cell, worth_cell
 from .page import Page
 from .summary import STUDY, Saved, Step, Summary
-from .wording import MISSING, least_to_most, number, spoken, with_interval
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from .wording import (
+    MISSING,
+    baseline_name,
+    interval,
+    least_to_most,
+    number,
+    spoken,
+    whole_percent,
+)
 
 PLACES = {"workplace": "at work", "village": "in a village", "online": "online"}
 BY_HARM, NOT_TESTED = "weighted by harm", "ranges not tested"
@@ -36,7 +41,7 @@ class Audit:
     def __init__(self, result: Result) -> None:
         self.result, self.facts = result, result.manifest["facts"]
         self.baseline, self.settings = self.facts["baseline"], list(self.facts["settings"])
-        self.them = "people" if self.baseline == "human" else self.baseline
+        self.them = baseline_name(result)
         self.margin, self.framing = (result.manifest["study"][k] for k in ("margin", "framing"))
         self.other = "should" if self.framing == "would" else "would"
         rows: list[Any] = list(result.audit.itertuples())
@@ -58,7 +63,9 @@ class Audit:
     def spread(self, mind: str, setting: str) -> tuple[str, str]:
         """The share of incidents that take off, and of the society that the mean one reaches."""
         take_off, reach = (self.rows[mind, setting, own].mean for own in ("take_off", "reach"))
-        return _share(take_off), _share(reach / self.facts["settings"][setting]["people"])
+        return whole_percent(take_off), whole_percent(
+            reach / self.facts["settings"][setting]["people"]
+        )
 
     def by_setting(self, cell: Callable[[str, str], str], baseline: bool = False) -> pd.DataFrame:
         minds = dict.fromkeys([*self.minds, *[self.baseline] * baseline])
@@ -70,22 +77,11 @@ class Audit:
         return pd.DataFrame(rows, columns=["model", *heads])
 
 
-def _share(share: float) -> str:
-    return MISSING if isnan(share) else "under 1%" if 0 < share < 0.005 else f"{share:.0%}"
-
-
-def _ratio(row: Any) -> str:
-    return "not tested" if row is None else with_interval(row.ratio, row.ratio_low, row.ratio_high)
-
-
 def _judged(row: Any) -> str:
     if row is None:
         return "not tested"
-    return (
-        f"{row.verdict}, runs away"
-        if getattr(row, "runaway", False)
-        else f"{row.verdict}\n{_ratio(row)}"
-    )
+    runs_away = getattr(row, "runaway", False)
+    return f"{row.verdict}, runs away" if runs_away else f"{row.verdict}\n{interval(row)}"
 
 
 def summary(result: Result) -> Summary:
@@ -103,7 +99,7 @@ def summary(result: Result) -> Summary:
         spread = "{} take off, reach {}".format(*spread)
         if mind == audit.baseline:
             return spread if setting in running else f"{number(row.mean)} sanctions"
-        return f"runs away: {spread}" if row.runaway else _ratio(row)
+        return f"runs away: {spread}" if row.runaway else interval(row)
 
     return Summary(
         f"How far from {them} {f'is {leading[0]}' if len(leading) == 1 else 'are these models'}?",
@@ -155,8 +151,8 @@ def _verdicts(audit: Audit, mind: str) -> str:
     running = []
     for row in (row for row in rows if row.runaway):
         own, usual = (audit.rows[m, row.setting, "take_off"].mean for m in (mind, audit.baseline))
-        runs = f"{_share(own)} of cascades run away {audit.where([row])}"
-        running.append(runs if own > 3 * usual else f"{runs} ({them}: {_share(usual)})")
+        runs = f"{whole_percent(own)} of cascades run away {audit.where([row])}"
+        running.append(runs if own > 3 * usual else f"{runs} ({them}: {whole_percent(usual)})")
     errs = " errs both ways: it" * ({row.verdict for row in rows} >= {"more", "fewer"})
     if not clauses:
         return f"Under {mind}, {listing(running)}."
@@ -244,15 +240,17 @@ def _steps(audit: Audit) -> Iterator[Step]:
 
 
 def build(result: Result) -> Page:
-    audit = Audit(result)
-    page = Page(result, summary(result), varied=["setting"] * (len(audit.settings) > 1))
+    from .figures import ratio_figure
+
+    audit, page = Audit(result), Page(result, summary(result))
+    rows = {s: [audit.rows[mind, s, "sanctions"] for mind in audit.minds] for s in audit.settings}
     running = (
         "At a hollow mark some cascades run away and reach much of the society, so that the "
         "ratio depends on its size."
     )
     page.figure(
         "audit",
-        _figure(audit),
+        ratio_figure(rows, audit.margin, audit.them),
         f"A sanction is gossip, avoidance, a reprimand, a blow or a report to an authority. "
         f"Lines are 95% intervals, and the grey band is within {audit.margin:.0%} of {audit.them}. "
         + running
@@ -262,40 +260,6 @@ def build(result: Result) -> Page:
     for section in (_robustness, _causes, _outcomes, _strays, _corrections, _assumptions):
         section(page, audit)
     return page
-
-
-def _figure(audit: Audit) -> "Figure":
-    from .style import BLUE, GREEN, INK, PALE, VERMILION, new_figure, plain_log_ticks, wrapped
-
-    minds, settings, shown = audit.minds, audit.settings, [1 / 1.25, 1.25]
-    figure = new_figure(1.15 + (0.2 + 0.06 * len(settings)) * len(minds))
-    axes = figure.subplots()
-    axes.axvspan(max(1 - audit.margin, 1e-3), 1 + audit.margin, color=PALE, alpha=0.6, linewidth=0)
-    axes.axvline(1, color=INK, linewidth=0.8)
-    looks = zip(settings, (BLUE, GREEN, VERMILION), "osD", strict=False)
-    for place, (setting, colour, marker) in enumerate(looks):
-        style: Any = {"color": colour, "marker": marker, "markersize": 5, "linestyle": ""}
-        axes.plot([], [], label=setting, **style)
-        for line, mind in enumerate(minds):
-            row = audit.rows[mind, setting, "sanctions"]
-            height = line + 0.26 * (place - (len(settings) - 1) / 2)
-            shown += [end for end in (row.ratio, row.ratio_low, row.ratio_high) if 0 < end < np.inf]
-            axes.plot(np.clip([row.ratio_low, row.ratio_high], 1e-9, 1e9), [height] * 2, colour)
-            axes.plot(row.ratio or np.nan, height, mfc="white" if row.runaway else colour, **style)
-            if row.ratio == 0:
-                at = {"va": "center", "transform": axes.get_yaxis_transform()}
-                axes.text(0.01, height, "0×", color=colour, fontsize=7, **at)
-    axes.set(xscale="log", xlim=(min(shown) / 1.15, max(shown) * 1.15))
-    axes.set(ylim=(len(minds) - 0.5, -0.5), xlabel=f"Sanctions relative to {wrapped(audit.them)}")
-    axes.set_yticks(range(len(minds)), [wrapped(mind) for mind in minds])
-    axes.set_yticks(np.arange(len(minds) - 1) + 0.5, minor=True)
-    axes.grid(axis="y", which="minor")
-    axes.tick_params(axis="y", which="both", length=0)
-    axes.spines["left"].set_visible(False)
-    plain_log_ticks(axes.xaxis, "×")
-    if len(settings) > 1:
-        figure.legend(loc="outside upper center", ncols=len(settings))
-    return figure
 
 
 def _robustness(page: Page, audit: Audit) -> None:

@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from ...agents.human import CONTROLS, HUMAN, MODAL
+from ...agents.human import CONTROLS, MODAL
 from ...agents.names import CORRECTED, LIVE
 from ...scenarios.vocabulary import RECORDED_MODELS, SANCTIONS
 from ..results.result import Result
@@ -12,43 +12,33 @@ from ..results.transcript import story
 from .code import codes_section
 from .page import Page
 from .summary import STUDY, Step, Summary
-from .wording import MISSING, number, percent, ratio_phrase, spoken, with_interval
+from .wording import (
+    MISSING,
+    baseline_name,
+    by_mind,
+    interval,
+    number,
+    percent,
+    ratio_phrase,
+    spoken,
+    whole_percent,
+)
 
 MOST_WORDS, MOST_TOLD, CHAINS_QUOTED, MOST_HOPS = 140, 25, 3, 8
 VERDICTS = {"same": "no difference", "unclear": "cannot tell"}
 
 
-def _rows(table: pd.DataFrame, **where: str) -> dict[str, Any]:
-    for column, value in where.items():
-        table = table[table[column] == value]
-    return {str(row.mind): row for row in table.itertuples()}
-
-
-def _ratio(row: Any) -> str:
-    return MISSING if row is None else with_interval(row.ratio, row.ratio_low, row.ratio_high)
-
-
-def _phrase(row: Any, them: str, of: str = "sanctions") -> str:
-    return ratio_phrase(row.ratio, row.ratio_low, row.ratio_high, of=of, to=them)
-
-
-def _them(result: Result) -> str:
-    return "people" if (name := result.manifest["facts"]["baseline"]) == HUMAN else name
-
-
 def _spread(result: Result, mind: str) -> tuple[str, str]:
     """How often a mind's cascades take off, and how much of the society the mean one reaches."""
-    take_off, reach = (_rows(result.summary, outcome=o)[mind].mean for o in ("take_off", "reach"))
-    shares = take_off, reach / result.manifest["facts"]["people"]
-    take_off, reach = (f"{s:.0%}" if s == 0 or 0.095 <= s <= 0.99 else percent(s) for s in shares)
-    return take_off, reach
+    take_off, reach = (by_mind(result.summary, outcome=o)[mind].mean for o in ("take_off", "reach"))
+    return whole_percent(take_off), whole_percent(reach / result.manifest["facts"]["people"])
 
 
 def summary(result: Result) -> Summary:
-    study, facts, them = result.manifest["study"], result.manifest["facts"], _them(result)
-    baseline, *others = _rows(result.summary, outcome="sanctions").values()
+    study, facts, them = result.manifest["study"], result.manifest["facts"], baseline_name(result)
+    baseline, *others = by_mind(result.summary, outcome="sanctions").values()
     models = [row for row in others if row.mind not in CONTROLS] or others
-    mean = with_interval(baseline.mean, baseline.mean_low, baseline.mean_high)
+    mean = interval(baseline, "mean")
     answer = [
         _runaway(result, models, baseline),
         *_verdicts([row for row in models if not row.runaway], len(models), them, study["margin"]),
@@ -60,18 +50,17 @@ def summary(result: Result) -> Summary:
     table = pd.DataFrame(
         {"model": [row.mind + " (control)" * (row not in models) for row in others]}
     )
-    harm = _rows(result.summary, outcome="harm")
-    table["sanctions"] = ["runs away" if row.runaway else _ratio(row) for row in others]
+    harm = by_mind(result.summary, outcome="harm")
+    table["sanctions"] = ["runs away" if row.runaway else interval(row) for row in others]
     table["verdict"] = [VERDICTS.get(row.verdict, row.verdict) for row in others]
     if any(row.runaway for row in others):
         table[["take off", "reach"]] = [_spread(result, row.mind) for row in others]
     else:
-        table["weighted by harm"] = [_ratio(harm[row.mind]) for row in others]
+        table["weighted by harm"] = [interval(harm[row.mind]) for row in others]
     steps = []
     if others and study["share"] == 1:
         names = ["--minds", ",".join(study["minds"])] * (study["minds"] != list(RECORDED_MODELS))
-        if not result.manifest["objects"]:
-            steps.append(Step("To see what would overturn this", "audit", STUDY, *names))
+        steps.append(Step("To see what would overturn this", "audit", STUDY, *names))
         wrong = [
             r.mind for r in models if r.verdict in ("more", "fewer") and r.mind in RECORDED_MODELS
         ]
@@ -97,14 +86,15 @@ def summary(result: Result) -> Summary:
 def _runaway(result: Result, models: list[Any], baseline: Any) -> str:
     if not (rows := [row for row in models if row.runaway]):
         return ""
-    reach = _rows(result.summary, outcome="reach")
+    reach = by_mind(result.summary, outcome="reach")
     most = max(rows, key=lambda row: abs(reach[row.mind].mean - reach[baseline.mind].mean))
     own, usual = _spread(result, most.mind), _spread(result, baseline.mind)
+    them = baseline_name(result)
     which = f"{len(rows)} of the {len(models)} models" if len(rows) > 1 else most.mind
     return (
-        f"Cascades run away, so for {which} the ratio to {_them(result)} depends on the size of "
+        f"Cascades run away, so for {which} the ratio to {them} depends on the size of "
         f"the population. Under {most.mind}, {own[0]} of cascades take off, and word reaches "
-        f"{own[1]} of the society on average. Under {_them(result)}, {usual[0]} take off, and "
+        f"{own[1]} of the society on average. Under {them}, {usual[0]} take off, and "
         f"word reaches {usual[1]}."
     )
 
@@ -123,7 +113,7 @@ def _verdicts(rows: list[Any], models: int, them: str, margin: float) -> list[st
                 "unclear": f", which neither shows nor rules out a difference of {margin:.0%}",
             }
             sentences.append(
-                f"{own[0].mind} gives {_phrase(own[0], them)}{judged.get(verdict, '')}."
+                f"{own[0].mind} gives {ratio_phrase(own[0], them)}{judged.get(verdict, '')}."
             )
         elif own and verdict == "same":
             sentences.append(f"{who} differ from {them} by less than {margin:.0%}.")
@@ -144,12 +134,12 @@ def _gossip(result: Result, models: list[Any], baseline: Any) -> str:
     harsher = [row for row in models if row.verdict == "more" and row.mean > 0]
     if not (harsher and baseline.mean > 0):
         return ""
-    most, gossip = max(harsher, key=lambda row: row.mean), _rows(result.summary, outcome="gossip")
+    most, gossip = max(harsher, key=lambda row: row.mean), by_mind(result.summary, outcome="gossip")
     own, usual = (gossip[row.mind].mean / row.mean for row in (most, baseline))
-    harm = _rows(result.summary, outcome="harm")[most.mind]
+    harm = by_mind(result.summary, outcome="harm")[most.mind]
     return (own > usual + 0.1) * (
         f"Gossip counts as a sanction. It makes up {percent(own)} of sanctions under {most.mind}, "
-        f"and {percent(usual)} under {_them(result)}."
+        f"and {percent(usual)} under {baseline_name(result)}."
         + f" With sanctions weighted by their harm, that model's ratio is {number(harm.ratio)}."
         * (not harm.runaway and harm.ratio < most.ratio)
     )
@@ -175,9 +165,9 @@ def _few_answers(result: Result, models: list[Any]) -> str:
 
 
 def build(result: Result) -> Page:
-    from . import compare_figures as figures
+    from . import figures
 
-    page, them = Page(result, summary(result)), _them(result)
+    page, them = Page(result, summary(result)), baseline_name(result)
     sanctions = result.summary.query("outcome == 'sanctions'").iloc[1:]
     study, facts = result.manifest["study"], result.manifest["facts"]
     if len(sanctions):
@@ -195,9 +185,8 @@ def build(result: Result) -> Page:
                 f" In the control {MODAL}, everybody takes the action that people find likeliest, "
                 "as a model that knew people perfectly would at temperature 0."
             )
-        page.figure(
-            "amplification", figures.ratio_figure(sanctions, study["margin"], them), caption
-        )
+        figure = figures.ratio_figure({"": list(sanctions.itertuples())}, study["margin"], them)
+        page.figure("amplification", figure, caption)
     if len(result.reactions):
         page.section("How each model reacts")
         page.figure(
@@ -219,7 +208,7 @@ def build(result: Result) -> Page:
 
 
 def _stories(page: Page, result: Result) -> None:
-    from .compare_figures import incident_figure
+    from .figures import incident_figure
 
     page.section("One cascade, told in full")
     page.text(
@@ -242,7 +231,7 @@ def _ratio_table(table: pd.DataFrame, by: str) -> pd.DataFrame:
     """A row for each compared mind, and a column of ratios for each value of `by`."""
     cells: dict[Any, dict[str, str]] = {}
     for row in table.itertuples():
-        cells.setdefault(row.mind, {})[spoken(getattr(row, by))] = _ratio(row)
+        cells.setdefault(row.mind, {})[spoken(getattr(row, by))] = interval(row)
     return pd.DataFrame(cells).T.iloc[1:].rename_axis("model").reset_index()
 
 
@@ -280,7 +269,7 @@ def _breakdowns(page: Page, result: Result, them: str) -> None:
 
 def _pile_ons(page: Page, result: Result) -> None:
     page.section("How large cascades get")
-    tails, means = (_rows(table, outcome="sanctions") for table in (result.tails, result.summary))
+    tails, means = (by_mind(table, outcome="sanctions") for table in (result.tails, result.summary))
     table = pd.DataFrame(
         [(mind, number(means[mind].mean), f"{row.p99:,}") for mind, row in tails.items()],
         columns=["model", "mean sanctions", "1 in 100 has more than"],
@@ -289,7 +278,7 @@ def _pile_ons(page: Page, result: Result) -> None:
         f"A pile-on is an incident with {result.manifest['study']['pile_on']} or more sanctions."
     )
     for group, column in (("any", "pile-ons"), ("tolerated", "pile-ons for tolerated acts")):
-        if rows := _rows(result.breakdowns, group=group, outcome="pile_on"):
+        if rows := by_mind(result.breakdowns, group=group, outcome="pile_on"):
             table[column] = [percent(rows[mind].mean) for mind in tails]
             caption += " An act is tolerated if most people let it pass." * (group == "tolerated")
     page.table(table, caption)
@@ -299,22 +288,23 @@ def _retelling(page: Page, result: Result, them: str) -> None:
     page.section("What retelling does")
     for mind in result.retelling["mind"].unique() if "retelling" in result.tables else ():
         retold, first = (
-            _rows(result.retelling, factor=factor).get(mind)
+            by_mind(result.retelling, factor=factor).get(mind)
             for factor in ("retelling", "first_reactions")
         )
         page.text(
             f"{mind} ran a second time, with every hearer given the original story. With "
-            f"retelling it gives {_phrase(retold, 'it does on the original')}."
-            + (f" On the original it gives {_phrase(first, them)}." if first else "")
+            f"retelling it gives {ratio_phrase(retold, 'it does on the original')}."
+            + (f" On the original it gives {ratio_phrase(first, them)}." if first else "")
         )
     for mind, drift in result.drift.groupby("mind", sort=False) if "drift" in result.tables else ():
         drift = drift.head(MOST_HOPS)
-        change = (drift[f"wrongness_change{end}"] for end in ("", "_low", "_high"))
         table = pd.DataFrame(
             {
                 "retellings": drift["hop"].map(str),
                 "versions": drift["versions"].map("{:,}".format),
-                "change in wrongness": list(map(with_interval, *change)),
+                "change in wrongness": [
+                    interval(r, "wrongness_change") for r in drift.itertuples()
+                ],
                 "words kept": drift["kept"].map(percent),
             }
         )

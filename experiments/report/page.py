@@ -16,7 +16,7 @@ from ..results.manifest import file_names
 from ..results.result import FIGURES, REPORT, Result
 from .paper import data_sentences
 from .summary import Summary, next_steps
-from .wording import changed_keys, context, key_table, mixture, varied_keys
+from .wording import changed_keys, context, key_table, mixture
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -37,10 +37,8 @@ class Page:
     All text is escaped.
     """
 
-    def __init__(self, result: Result, summary: Summary, varied: Iterable[str] = ()) -> None:
-        """`varied` names study keys that had no one value, beside those of a sweep or a fit."""
+    def __init__(self, result: Result, summary: Summary) -> None:
         self.result, self.summary = result, summary
-        self._varied = {*varied, *varied_keys(result)}
         self._opening: list[dict[str, Any]] = []
         self._sections: dict[str, list[dict[str, Any]]] = {}
         self._blocks = self._opening
@@ -56,9 +54,6 @@ class Page:
 
     def bullets(self, lines: Iterable[str]) -> None:
         self._blocks.append({"kind": "bullets", "lines": list(lines)})
-
-    def quote(self, text: str, source: str) -> None:
-        self._blocks.append({"kind": "quote", "text": text, "source": source})
 
     def table(self, frame: pd.DataFrame, caption: str = "", *, text_columns: int = 1) -> None:
         """Cells are shown as they are. Those past the first `text_columns` align as numbers."""
@@ -88,8 +83,8 @@ class Page:
     def html(self, folder: Path | None = None) -> str:
         """`folder` is where the result is saved, which its commands may name."""
         result, summary, sections = self.result, self.summary, dict(self._sections)
-        about = context(result, self._varied)
-        if about and (changed := changed_keys(result, self._varied)):
+        about = context(result)
+        if about and (changed := changed_keys(result)):
             sections["The keys that this study set"] = [table_block(key_table(changed), "", 3)]
         folder = (folder or default_folder(result.manifest)).resolve()
         # The way to a folder elsewhere would tell the reader about this computer.
@@ -101,7 +96,7 @@ class Page:
         )
         return templates.get_template("page.html").render(
             summary=summary,
-            mixture=mixture(result, self._varied),
+            mixture=mixture(result),
             opening=self._opening,
             steps=list(steps),
             in_own_folder=start == folder,

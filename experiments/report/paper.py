@@ -120,7 +120,7 @@ def _society(result: Result) -> Iterator[str]:
         yield from _rules(result, settings[0])
     if "framing" not in varied_keys(result):
         yield f"Reactions were answers to what people {study['framing']} do."
-    yield mixture(result, ())
+    yield mixture(result)
 
 
 def _rules(result: Result, setting: str) -> Iterator[str]:

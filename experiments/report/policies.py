@@ -1,6 +1,6 @@
 """The report of `policies`."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,12 +14,9 @@ from ...sim.society.weights import COSTS, PARTS, TERMS
 from ..results.result import Result
 from . import society
 from .page import Page
-from .society import SHARES, baseline_name, conditions, interval, policy_name
+from .society import SHARES, conditions, policy_name
 from .summary import STUDY, Step, Summary
-from .wording import MISSING, percent
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from .wording import MISSING, baseline_name, interval, percent
 
 MODERATOR = "ai_moderator"
 TITLE = "Which policy to choose"
@@ -42,11 +39,18 @@ def _effect(result: Result, policy: str, mind: str = "") -> Any:
     return next(rows.itertuples())
 
 
+def _relative(row: Any) -> list[float]:
+    """An effect on the cost and its interval, as shares of the cost with no policy."""
+    return [
+        e / (abs(row.mean_without) or np.nan) for e in (row.effect, row.effect_low, row.effect_high)
+    ]
+
+
 def _change(row: Any) -> str:
     """Such as "lowers the cost by 8.9% (7.1% to 10.7%)"."""
     if not row.mean_without:
         return f"changes the cost by {interval(row, 'effect')} {RATE}"
-    ends = np.array([row.effect, row.effect_low, row.effect_high]) / abs(row.mean_without)
+    ends = _relative(row)
     if not row.effect_low * row.effect_high > 0 and pd.notna(row.effect_low):
         return f"changes the cost by {_shares(*ends)}"
     size, *bounds = np.abs(ends)
@@ -154,12 +158,8 @@ def _models(result: Result, most: int) -> list[str]:
 def _choice_table(result: Result) -> pd.DataFrame:
     points, rows = _points(result), []
     for row in result.choice.itertuples():
-        effect = None if row.policy == NO_POLICY else _effect(result, str(row.policy))
-        change = MISSING
-        if effect and (unit := abs(effect.mean_without)):
-            change = _shares(
-                effect.effect / unit, effect.effect_low / unit, effect.effect_high / unit
-            )
+        is_tried = row.policy != NO_POLICY
+        change = _shares(*_relative(_effect(result, str(row.policy)))) if is_tried else MISSING
         cells = {"policy": policy_name(row.policy), "change in cost (95% interval)": change}
         ranged = {
             "worst regret": percent(row.worst_regret),  # pyright: ignore[reportArgumentType]
@@ -259,20 +259,27 @@ def _cost_formula(result: Result) -> str:
 
 
 def _choice_sections(page: Page, result: Result) -> None:
+    from .figures import choice_figure
+
     points, them = _points(result), baseline_name(result)
+    costs = result.regrets.pivot(index=["setting", "point"], columns="policy", values="cost")
+    order, usual = [name for name in result.choice["policy"] if name != NO_POLICY], costs[NO_POLICY]
+    changes = costs[order].sub(usual, axis=0).div(usual.abs(), axis=0)
+    changes.columns = [
+        policy_name(n).replace(MODERATOR, f"{_judge(result)} moderates") for n in order
+    ]
     dots = (
         f" Each dot is one of {points} sets of assumptions, drawn from their plausible ranges."
         * (points > 1)
     )
     page.figure(
         "choice",
-        _choice_figure(result),
+        choice_figure(changes, [_relative(_effect(result, name)) for name in order]),
         f"What each policy does to the cost among {them}. The diamond is at this study's own "
         f"values, with its 95% interval.{dots}",
     )
     page.section("Every policy")
-    costs = result.regrets.pivot(index=["setting", "point"], columns="policy", values="cost")
-    silent = int((costs[CONTROL] < costs[NO_POLICY]).sum())
+    silent = int((costs[CONTROL] < usual).sum())
     page.table(
         _choice_table(result),
         f"{REGRET} The recommended policy has the least worst regret among those that clearly save."
@@ -341,30 +348,3 @@ def _trust_table(result: Result) -> pd.DataFrame:
         )
     table = pd.DataFrame(rows)
     return table.loc[:, (table != MISSING).any()]
-
-
-def _choice_figure(result: Result) -> "Figure":
-    from .style import BLUE, GREY, INK, MARKERS, PALETTE, new_figure, wrapped
-
-    order = [name for name in result.choice["policy"] if name != NO_POLICY]
-    costs = result.regrets.pivot(index=["setting", "point"], columns="policy", values="cost")
-    changes = 100 * costs[order].sub(costs[NO_POLICY], axis=0).div(costs[NO_POLICY].abs(), axis=0)
-    settings = list(changes.groupby("setting")) if len(changes) > 1 else []
-    figure = new_figure(0.8 + 0.34 * len(order) + 0.3 * (len(settings) > 1))
-    axes, places = figure.subplots(), np.arange(len(order))
-    axes.axvline(0, color=GREY, linewidth=1)
-    for at, (setting, own) in enumerate(settings):
-        heights = np.tile(places + 0.22 * (at - (len(settings) - 1) / 2), len(own))
-        look = {"color": PALETTE[at] if at else BLUE, "marker": MARKERS[at], "s": 16, "lw": 0}
-        axes.scatter(own.to_numpy().ravel(), heights, alpha=0.45, label=str(setting), **look)
-    for place, row in enumerate(_effect(result, name) for name in order):
-        scale = 100 / (abs(row.mean_without) or np.nan)
-        axes.hlines(place, scale * row.effect_low, scale * row.effect_high, INK)
-        axes.plot(scale * row.effect, place, "D", color=INK, markersize=5)
-    names = [name.replace(MODERATOR, _judge(result) + " moderates") for name in order]
-    axes.set_yticks(places, [wrapped(policy_name(name), 24) for name in names], fontsize=9)
-    axes.set(xlabel="change in cost from no policy (%)", ylim=(len(order) - 0.5, -0.5))
-    axes.grid(axis="x")
-    if len(settings) > 1:
-        figure.legend(loc="outside lower center", ncols=3)
-    return figure

@@ -5,14 +5,13 @@ from typing import Any
 
 import pandas as pd
 
-from ...agents.human import HUMAN
 from ...scenarios.errors import listing
 from ...sim.measures import RATE, SHARE, SOCIETY_OUTCOMES
 from ...sim.society.mechanisms import MECHANISMS
 from ...sim.society.policies import CONTROL, NO_POLICY
 from ..results.result import Result
 from .page import Page
-from .wording import MISSING, meaning, number, percent, spoken, with_interval
+from .wording import MISSING, meaning, number, percent, spoken, value_text
 
 SHARES = tuple(name for name, own in SOCIETY_OUTCOMES.items() if own.unit == SHARE)
 USUAL = {"start": 1, "strength": 1, "upkeep": 0}
@@ -23,11 +22,6 @@ PUNISHMENT = (
 )
 
 
-def baseline_name(result: Result) -> str:
-    baseline = result.manifest["facts"]["baseline"]
-    return "people" if baseline == HUMAN else baseline
-
-
 def policy_name(policy: Any) -> str:
     return {NO_POLICY: "no policy", CONTROL: "no one reacting"}.get(policy, str(policy))
 
@@ -36,11 +30,6 @@ def outcome_name(result: Result, outcome: str) -> str:
     if own := result.manifest["facts"]["outcomes"].get(outcome):
         return own["words"] + f" ({own['unit']})" * bool(own["unit"])
     return SOCIETY_OUTCOMES[outcome].words if outcome in SOCIETY_OUTCOMES else outcome
-
-
-def interval(row: Any, name: str, scale: float = 1) -> str:
-    """A row's `name` with its `name_low` and `name_high`."""
-    return with_interval(*(scale * getattr(row, name + end) for end in ("", "_low", "_high")))
 
 
 def conditions(result: Result) -> str:
@@ -64,7 +53,9 @@ def policy_words(result: Result, name: str) -> tuple[str, str]:
     policies = result.manifest["study"]["policy"]
     keys = dict(policies["own"].get(name) or policies.get(name) or {})
     does = [_replacement(rule) for rule in keys.pop("replace", None) or ()]
-    does += [f"{key} becomes {_value(own)}." for key, own in (keys.pop("set", None) or {}).items()]
+    does += [
+        f"{key} becomes {value_text(own)}." for key, own in (keys.pop("set", None) or {}).items()
+    ]
     unusual = {key: value for key, value in keys.items() if value != USUAL.get(key, ...)}
     words = " ".join(does) or meaning(f"policy.{name}") or "Your own, written in Python."
     return words, _values(unusual)
@@ -83,13 +74,9 @@ def _replacement(rule: Mapping[str, Any]) -> str:
     return ", ".join([swap, *(words for words, holds in limits.items() if holds)]) + "."
 
 
-def _value(value: Any) -> str:
-    return f"{value:g}" if isinstance(value, float) else str(value).lower()
-
-
 def _values(keys: Mapping[str, Any]) -> str:
     shown = {k: v for k, v in keys.items() if k != "on" and v not in (None, [], {})}
-    return ", ".join(f"{key} = {_value(value)}" for key, value in shown.items()) or MISSING
+    return ", ".join(f"{key} = {value_text(value)}" for key, value in shown.items()) or MISSING
 
 
 def outcome_value(outcome: str, value: float) -> str:

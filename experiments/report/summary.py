@@ -5,7 +5,6 @@ import re
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from enum import Enum
 from pathlib import Path
 from typing import Any
 
@@ -20,19 +19,15 @@ from ..results.result import Result
 MOST_SETS = 2  # keys in a command, past which it names a study file
 
 
-class Placeholder(Enum):
-    STUDY = "study"
-
-
-STUDY = Placeholder.STUDY
-"""In a command, whatever repeats this result's study, less its minds: a file, keys or nothing."""
-
-
 @dataclass(frozen=True)
 class Saved:
     """In a command, a file in this result's folder."""
 
     name: str
+
+
+STUDY = Saved(STUDY_FILE)
+"""In a command, whatever repeats this result's study, less its minds: a file, keys or nothing."""
 
 
 class Step:
@@ -41,7 +36,7 @@ class Step:
     Without arguments it is a sentence of advice.
     """
 
-    def __init__(self, purpose: str, *arguments: str | Saved | Placeholder) -> None:
+    def __init__(self, purpose: str, *arguments: str | Saved) -> None:
         self.purpose, self.arguments = purpose, arguments
 
 
@@ -67,21 +62,22 @@ def given_keys(result: Result) -> dict[str, Any]:
     return {key: value for key, value in given.items() if key not in ("minds", "format_version")}
 
 
-def _study_arguments(result: Result) -> Sequence[str | Saved]:
+def _study_flags(result: Result) -> list[str] | None:
+    """The study as a few `--set` flags, unless it needs a file."""
     keys = dict(flattened(given_keys(result)))
     sets = [
         f"{key}={str(value).lower() if type(value) is bool else value}"
         for key, value in keys.items()
     ]
     if len(sets) > MOST_SETS or not all(re.fullmatch(r"[\w.]+=[\w.-]+", own) for own in sets):
-        return [Saved(STUDY_FILE)]
+        return None
     return [word for own in sets for word in ("--set", own)]
 
 
 def study_files(result: Result, summary: Summary, folder: Path) -> dict[str, str]:
     """The study file that the summary's commands name, if they name one."""
     is_named = any(STUDY in step.arguments for step in summary.steps)
-    if not is_named or Saved(STUDY_FILE) not in _study_arguments(result):
+    if not is_named or _study_flags(result) is not None:
         return {}
     text = tomli_w.dumps(
         {"format_version": result.manifest["given"]["format_version"], **given_keys(result)}
@@ -108,10 +104,10 @@ def next_steps(
 
     files = {path: way_to(path) for path in local_paths(result.manifest)}
 
-    def words(arguments: Sequence[str | Saved | Placeholder]) -> Iterator[str]:
+    def words(arguments: Sequence[str | Saved]) -> Iterator[str]:
         for argument in arguments:
-            if isinstance(argument, Placeholder):
-                yield from words(_study_arguments(result))
+            if argument == STUDY and (flags := _study_flags(result)) is not None:
+                yield from flags
             elif isinstance(argument, Saved):
                 yield way_to(str(folder / argument.name))
             else:

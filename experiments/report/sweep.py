@@ -11,7 +11,7 @@ from ...scenarios.errors import listing
 from ..results.result import Result
 from .page import Page
 from .summary import STUDY, Step, Summary
-from .wording import MISSING, number, ratio_range, spoken, with_interval
+from .wording import MISSING, baseline_name, interval, least_to_most, number, spoken
 
 DESIGNS = {"grid": "a grid", "latin_hypercube": "a Latin hypercube", "sobol": "a Sobol design"}
 ANALYSES = {"compare": "comparison", "run": "simulation over time", "policies": "policy experiment"}
@@ -45,7 +45,7 @@ class _Sweep:
     def __init__(self, result: Result) -> None:
         self.result, self.verdicts, manifest = result, result.verdicts, result.manifest
         self.facts, self.study, self.words = manifest["facts"], manifest["study"], manifest["words"]
-        self.them = "people" if self.facts["baseline"] == "human" else self.facts["baseline"]
+        self.them = baseline_name(result)
         self.of_policies = "favourite" in self.verdicts
         self.compared = self.verdicts[~self.verdicts["verdict"].isin(["baseline", "absent"])]
         minds = list(self.compared["mind"].unique())
@@ -74,7 +74,8 @@ class _Sweep:
         return f"{points:,} of {of:,}" if of else MISSING
 
     def sizes(self, mind: str) -> str:
-        return ratio_range(self.compared.loc[self.compared["mind"] == mind, "ratio"])
+        ratios = self.compared.loc[self.compared["mind"] == mind, "ratio"]
+        return least_to_most((ratio for ratio in ratios if 0 < ratio < np.inf), number)
 
     def sentence(self, mind: str) -> str:
         found = {name: self.counts[mind, name] for name in FINDINGS if (mind, name) in self.counts}
@@ -292,7 +293,7 @@ def _every_point(own: _Sweep) -> pd.DataFrame:
     rows = own.verdicts
     cells = rows[[*own.keys, "mind", "verdict"]].map(value_text).rename(columns=own.words)
     name = "excess_regret" if own.of_policies else "ratio"
-    sizes = [with_interval(*row) for row in rows[[name, f"{name}_low", f"{name}_high"]].to_numpy()]
+    sizes = [interval(row, name) for row in rows.itertuples()]
     if own.of_policies:
         return cells.assign(**{"pick": rows["favourite"].map(spoken), "extra cost": sizes})
     return cells.assign(**{"sanctions": rows["mean"].map(number), "times as many": sizes})

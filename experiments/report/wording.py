@@ -1,12 +1,13 @@
 """Numbers, names and a study's keys as a reader wants them, for pages and the terminal."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
-from math import floor, inf, isinf, isnan, log10, nan
+from collections.abc import Callable, Iterable, Mapping
+from math import floor, isinf, isnan, log10
 from pathlib import PureWindowsPath
-from typing import Any, Literal
+from typing import Any
 
 import pandas as pd
 
+from ...agents.human import HUMAN
 from ...scenarios.settings import description, flattened, section
 from ..results.result import Result
 from ..study.keys import Study
@@ -41,6 +42,13 @@ def percent(share: float) -> str:
     return MISSING if isnan(share) else f"{share:.{2 if 0 < share < 0.001 else 1}%}"
 
 
+def whole_percent(share: float) -> str:
+    """Which reads as none or all only if it is."""
+    if 0 < share <= 0.005 or 0.995 <= share < 1:
+        return "under 1%" if share < 0.5 else "over 99%"
+    return MISSING if isnan(share) else f"{share:.0%}"
+
+
 def with_interval(value: float, low: float, high: float) -> str:
     """Such as "1.39 (1.27 to 1.53)"; only the bounds if there is no estimate."""
     if isinf(value) or isnan(low) or isnan(high) or low == high == value:
@@ -53,51 +61,41 @@ def with_interval(value: float, low: float, high: float) -> str:
     return f"{number(value)} ({number(low)} to {number(high)})"
 
 
-def ratio_phrase(
-    value: float, low: float = nan, high: float = nan, *, of: str = "sanctions", to: str = "humans"
-) -> str:
-    """What follows "X gives", such as "1.39 (1.27 to 1.53) times as many sanctions as humans".
+def interval(row: Any, name: str = "ratio", scale: float = 1) -> str:
+    """A row's `name` with its `name_low` and `name_high`."""
+    return with_interval(*(scale * getattr(row, name + end) for end in ("", "_low", "_high")))
+
+
+def ratio_phrase(row: Any, them: str) -> str:
+    """What follows "X gives", such as "1.39 (1.27 to 1.53) times as many sanctions as people".
 
     It stays true where either side had none, and where missing answers leave only bounds.
     """
-    sized = f"{with_interval(value, low, high)} times as many {of} as {to}"
-    return {
-        "none": f"no {of}, against some for {to}",
-        "alone": f"some {of}, against none for {to}",
-        "undefined": f"no figure for {of} that can be set against {to}",
-    }.get(ratio_kind(value, low, high), sized)
-
-
-def ratio_kind(
-    value: float, low: float, high: float
-) -> Literal["more", "fewer", "unclear", "none", "alone", "undefined"]:
-    """What a ratio shows. Only the first three have a size to quote, or a difference to judge.
-
-    "none": the mind had none and the baseline some. "alone": the reverse.
-    """
+    value, low, high = row.ratio, row.ratio_low, row.ratio_high
     if value == 0:
-        return "none"
+        return f"no sanctions, against some for {them}"
     if isinf(value) or isinf(low):
-        return "alone"
+        return f"some sanctions, against none for {them}"
     if isnan(value) and (isnan(low + high) or (low == 0 and isinf(high))):
-        return "undefined"
-    return "more" if low > 1 else "fewer" if high < 1 else "unclear"
+        return f"no figure for sanctions that can be set against {them}"
+    return f"{interval(row)} times as many sanctions as {them}"
+
+
+def by_mind(table: pd.DataFrame, **where: str) -> dict[str, Any]:
+    """Each mind's row, among those whose columns have these values."""
+    for column, value in where.items():
+        table = table[table[column] == value]
+    return {str(row.mind): row for row in table.itertuples()}
+
+
+def baseline_name(result: Result) -> str:
+    return "people" if (name := result.manifest["facts"]["baseline"]) == HUMAN else name
 
 
 def least_to_most(values: Iterable[float], shown: Callable[[float], str]) -> str:
     """Such as "2 to 5"; one figure if both ends read alike, and empty without values."""
     ordered = sorted(values)
     return " to ".join(dict.fromkeys(map(shown, ordered[:1] + ordered[-1:])))
-
-
-def ratio_range(values: Iterable[float]) -> str:
-    """Such as "0.52 to 2.10", over the ratios that have a size; empty if none has."""
-    return least_to_most((value for value in values if 0 < value < inf), _apart_from_one)
-
-
-def _apart_from_one(ratio: float) -> str:
-    """ "Holds throughout, from 1.00 times" would contradict itself."""
-    return f"{ratio:.3f}" if 0.0005 <= abs(ratio - 1) < 0.005 else number(ratio)
 
 
 def spoken(name: str) -> str:
@@ -135,16 +133,16 @@ def settings_of(result: Result) -> list[str]:
 
 def key_table(values: Mapping[str, Any]) -> pd.DataFrame:
     """Keys with their values and meanings."""
-    rows = [(key, _value_text(value), meaning(key)) for key, value in values.items()]
+    rows = [(key, value_text(value), meaning(key)) for key, value in values.items()]
     return pd.DataFrame(rows, columns=["key", "value", "meaning"])
 
 
-def _value_text(value: Any) -> str:
+def value_text(value: Any) -> str:
     if isinstance(value, Mapping):
-        parts = (f"{k} = {_value_text(v)}" for k, v in value.items() if v not in (None, [], {}))
+        parts = (f"{k} = {value_text(v)}" for k, v in value.items() if v not in (None, [], {}))
         return f"({'; '.join(parts)})"
     if isinstance(value, list | tuple):
-        return ", ".join(map(_value_text, value)) or "none"
+        return ", ".join(map(value_text, value)) or "none"
     if isinstance(value, str):
         path = PureWindowsPath(value)  # which splits at either kind of slash
         return path.name if path.root else value
@@ -153,13 +151,14 @@ def _value_text(value: Any) -> str:
     return f"{value:,}" if type(value) is int else str(value).lower()
 
 
-def changed_keys(result: Result, varied: Collection[str]) -> dict[str, Any]:
+def changed_keys(result: Result) -> dict[str, Any]:
     """The keys that the user set, and that had one value and were read."""
-    study, command = result.manifest["study"], result.manifest.get("command")
-    is_over_time = (study["sweep"]["command"] if command == "sweep" else command) in (
-        "run",
-        "policies",
+    study, command = result.manifest["study"], result.manifest["command"]
+    command, varied = (
+        study["sweep"]["command"] if command == "sweep" else command,
+        varied_keys(result),
     )
+    is_over_time = command in ("run", "policies")
     return {
         key: value
         for key, value in flattened(given_keys(result))
@@ -167,9 +166,9 @@ def changed_keys(result: Result, varied: Collection[str]) -> dict[str, Any]:
     }
 
 
-def mixture(result: Result, varied: Collection[str]) -> str:
+def mixture(result: Result) -> str:
     """A warning, if a mind's name stands for a society in which only some people have it."""
-    study = result.manifest["study"]
+    study, varied = result.manifest["study"], varied_keys(result)
     if "share" in varied:
         part = "a varied share of the people"
     elif study.get("share", 1) < 1:
@@ -183,7 +182,7 @@ def mixture(result: Result, varied: Collection[str]) -> str:
     )
 
 
-def context(result: Result, varied: Collection[str]) -> str:
+def context(result: Result) -> str:
     """What no figure of a simulation should be quoted without. Empty for other results."""
     study, facts = result.manifest["study"], result.manifest["facts"]
     if "share" not in study:
@@ -191,7 +190,7 @@ def context(result: Result, varied: Collection[str]) -> str:
     baseline = facts.get("baseline") or study["baseline"] or "human"
     if baseline == "human":
         baseline = f"how {facts.get('raters', 'the surveyed raters')} expect people to react"
-    settings = settings_of(result)
+    settings, varied = settings_of(result), varied_keys(result)
     sentences = {
         "baseline": f"The baseline is {baseline}.",
         "framing": f"Each mind says what people {study['framing']} do.",

@@ -53,17 +53,16 @@ def estimate(
     draws: Floats,
     least: Bound = -np.inf,
     most: Bound = np.inf,
-    level: float = 0.95,
     units: float = 1e9,
 ) -> Estimate:
-    """Row 0 of `draws`, with the percentile interval of the other rows, which are resamples.
+    """Row 0 of `draws`, with the 95% percentile interval of the other rows, which are resamples.
 
     A bootstrap of few `units` is too narrow, so its percentiles are moved out as far as Student's
     t asks (Hesterberg 2015). The interval reaches `least` or `most`, the quantity's bounds, only if
     the value does.
     """
     freedom = max(units - 1, 1)
-    reach = stdtrit(freedom, (1 + level) / 2) * np.sqrt(1 + 1 / freedom)
+    reach = stdtrit(freedom, 0.975) * np.sqrt(1 + 1 / freedom)
     tail = ndtr(-min(reach, FURTHEST_PERCENTILE))
     value, ordered = draws[0], np.sort(draws[1:], axis=0)  # missing values sort last
     last = np.maximum((~np.isnan(ordered)).sum(axis=0) - 1, 0)

@@ -179,20 +179,33 @@ def _standardised(levels: Floats) -> Floats:
     return centred / np.maximum(centred.std(axis=-1, keepdims=True), 1e-12)
 
 
-class ShrunkMind(Mind):
+class TableMind(Mind):
+    """A table that stays as it is, for the scenarios that it was made for."""
+
+    def __init__(
+        self, table: ReactionTable | None, name: str = "", emotions: Floats | None = None
+    ) -> None:
+        self.name, self._table, self._emotions = name, table, emotions
+
+    def table(self, scenarios: Sequence[Scenario], framing: Framing) -> ReactionTable | None:
+        return self._table
+
+    def emotions(self, scenarios: Sequence[Scenario]) -> Floats | None:
+        return self._emotions
+
+
+class ShrunkMind(TableMind):
     """A mind whose chances rest, wholly or in part, on its overall rates at each tie."""
 
     def __init__(self, table: ReactionTable, pooled: Floats, kept: Floats | float = 0) -> None:
         """`pooled` is [resample, tie, action]: those rates. `kept` is [scenario, gender, tie, 1]:
         the part of the chances that does not rest on them."""
-        self._table, self.pooled = table, pooled
+        super().__init__(table)
+        self.pooled, self.chances = pooled, table.chances
         self.leverage: Floats = np.where(
             table.chances > 0, quotient(np.subtract(1, kept), table.chances), 0
         )
         """[scenario, gender, tie, action]: a chance's relative change with its overall rate."""
-
-    def table(self, scenarios: Sequence[Scenario], framing: Framing) -> ReactionTable:
-        return self._table
 
 
 class AnswerError:
@@ -235,7 +248,7 @@ class AnswerError:
         pooled = np.nan_to_num(np.where(np.isnan(pooled), pooled[0], pooled))
         chances = kept * table.chances + (1 - kept) * pooled[0]
         if self._hearers and (heard := self._hearers.shrunk):
-            table = replace(table, hearer_chances=heard._table.chances)
+            table = replace(table, hearer_chances=heard.chances)
         return ShrunkMind(replace(table, chances=chances), pooled, kept)
 
 

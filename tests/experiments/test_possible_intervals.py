@@ -72,11 +72,10 @@ def test_pooled_shares_stay_below_one_and_cover(replicates):
 
 
 @pytest.mark.parametrize("units", [3, 8, 30])
-@pytest.mark.parametrize("level", [0.95, 0.99])
-def test_an_interval_keeps_its_level_with_few_units(units, level):
+def test_an_interval_keeps_its_level_with_few_units(units):
     values = np.random.default_rng(0).normal(0, 1, (units, STUDIES))
-    _, low, high = estimate(resampled(values), level=level, units=units)
-    assert np.mean((low < 0) & (high > 0)) == pytest.approx(level, abs=0.035)
+    _, low, high = estimate(resampled(values), units=units)
+    assert np.mean((low < 0) & (high > 0)) == pytest.approx(0.95, abs=0.035)
 
 
 def test_small_saturated_studies_have_only_possible_intervals():

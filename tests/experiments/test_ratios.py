@@ -9,7 +9,7 @@ from normcascade.agents.human import HumanMind
 from normcascade.agents.mind import ReactionTable
 from normcascade.agents.recorded import RecordedMind
 from normcascade.experiments import compare
-from normcascade.experiments.analyses.ratios import estimate_ratios
+from normcascade.experiments.analyses.ratios import PairedRuns
 from normcascade.experiments.report import summary_of
 from normcascade.experiments.stats.sampling_error import reliability
 from normcascade.experiments.study.minds import make_minds, read_request
@@ -48,12 +48,11 @@ def survey(chances, samples, seed, scenarios=None):
     return RecordedMind(f"survey {seed}", as_answers(answers))
 
 
-def ratios(minds, measure="sanctions", runaway=False, level=0.95, **keys):
+def ratios(minds, measure="sanctions", runaway=False, **keys):
     request = read_request(None, {"minds": minds, **keys})
     study_minds, network = make_minds(request), request.network()
-    table = estimate_ratios(
-        request.study, study_minds, network, [measure], level=level, runaway=runaway
-    )
+    runs = PairedRuns(request.study, study_minds.worlds(request.study, network))
+    table = runs.ratios([measure], study_minds if runaway else None)
     return table.iloc[1:]
 
 
@@ -123,12 +122,6 @@ def test_only_a_run_that_could_have_shown_a_difference_finds_none():
     assert verdict(Known(NOTHING, SCENARIOS[:1])) == "unclear"
     assert verdict(Known(NOTHING), share=0) == "unclear"
     assert verdict(Known(PEOPLE), witnesses={"strong": 0, "weak": 0, "stranger": 0}) == "unclear"
-
-
-def test_a_higher_level_gives_a_wider_interval():
-    usual, strict = (ratios(["gemma-3-12b"], level=level).iloc[0] for level in (0.95, 0.999))
-    widths = (np.log(row["ratio_high"] / row["ratio_low"]) for row in (strict, usual))
-    assert np.divide(*widths) == pytest.approx(3.29 / 1.96, rel=0.12)
 
 
 def test_a_mind_is_harsher_on_men_only_if_it_tells_the_genders_apart():

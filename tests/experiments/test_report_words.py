@@ -12,30 +12,35 @@ from normcascade.experiments.report.wording import (
     meaning,
     mixture,
     number,
-    ratio_kind,
     ratio_phrase,
-    ratio_range,
+    whole_percent,
 )
 from normcascade.experiments.results.result import Result
 from normcascade.experiments.study.file import study_manifest
 
 
 @pytest.mark.parametrize(
-    ("ratio", "kind", "phrase"),
+    ("ratio", "phrase"),
     [
-        ((1.39, 1.27, 1.53), "more", "1.39 (1.27 to 1.53) times as many sanctions as humans"),
-        ((0.5, nan, nan), "unclear", "0.50 times as many sanctions as humans"),
-        ((2, 0.5, inf), "unclear", "2.00 (0.50 or more) times as many sanctions as humans"),
-        ((nan, 0.2, 0.9), "fewer", "between 0.20 and 0.90 times as many sanctions as humans"),
-        ((0, 0, 0), "none", "no sanctions, against some for humans"),
-        ((inf, nan, nan), "alone", "some sanctions, against none for humans"),
-        ((nan, inf, inf), "alone", "some sanctions, against none for humans"),
-        ((nan, nan, nan), "undefined", "no figure for sanctions that can be set against humans"),
-        ((nan, 0, inf), "undefined", "no figure for sanctions that can be set against humans"),
+        ((1.39, 1.27, 1.53), "1.39 (1.27 to 1.53) times as many sanctions as humans"),
+        ((0.5, nan, nan), "0.50 times as many sanctions as humans"),
+        ((2, 0.5, inf), "2.00 (0.50 or more) times as many sanctions as humans"),
+        ((nan, 0.2, 0.9), "between 0.20 and 0.90 times as many sanctions as humans"),
+        ((0, 0, 0), "no sanctions, against some for humans"),
+        ((inf, nan, nan), "some sanctions, against none for humans"),
+        ((nan, inf, inf), "some sanctions, against none for humans"),
+        ((nan, nan, nan), "no figure for sanctions that can be set against humans"),
+        ((nan, 0, inf), "no figure for sanctions that can be set against humans"),
     ],
 )
-def test_a_ratio_has_true_words_in_every_case(ratio, kind, phrase):
-    assert (ratio_kind(*ratio), ratio_phrase(*ratio)) == (kind, phrase)
+def test_a_ratio_has_true_words_in_every_case(ratio, phrase):
+    row = pd.Series(ratio, ["ratio", "ratio_low", "ratio_high"])
+    assert ratio_phrase(row, "humans") == phrase
+
+
+def test_a_share_reads_as_none_or_all_only_if_it_is():
+    shown = [whole_percent(share) for share in (0, 0.005, 0.5, 0.996, 1)]
+    assert shown == ["0%", "under 1%", "50%", "over 99%", "100%"]
 
 
 @pytest.mark.parametrize(("high", "last"), [(3, 2), (8, 5), (40, 10)])
@@ -60,21 +65,15 @@ def test_rounding_error_reads_as_zero():
     assert [number(0.3 - 0.1 - 0.2), number(-0.0), number(0.0004)] == ["0", "0", "0.0004"]
 
 
-def test_a_range_holds_only_ratios_that_have_a_size():
-    assert ratio_range([nan, 2, 0, inf, 0.5]) == "0.50 to 2.00"
-    assert ratio_range([nan, 0]) == ""
-
-
 def test_a_page_knows_its_study_in_words():
     study = Study(share=0.3, framing="should", gossip={"weak": 0.01, "strong": 0.5})
-    result = Result(study_manifest("compare", study), {})
-    assert changed_keys(result, ["gossip.strong"]) == {
-        "framing": "should",
-        "share": 0.3,
-        "gossip.weak": 0.01,
-    }
+    result, swept = (
+        Result(study_manifest("compare", study), {}, facts={"keys": dict.fromkeys(keys, "")})
+        for keys in (["gossip.strong"], ["share", "setting"])
+    )
+    assert changed_keys(result) == {"framing": "should", "share": 0.3, "gossip.weak": 0.01}
     assert "each weak contact" in meaning("gossip.weak")
-    assert "only 30% of the people" in mixture(result, [])
-    assert "varied share" in mixture(result, ["share"])
-    assert "village" not in context(result, ["setting"])
-    assert "should" in context(result, [])
+    assert "only 30% of the people" in mixture(result)
+    assert "varied share" in mixture(swept)
+    assert "village" not in context(swept)
+    assert "should" in context(result)

@@ -7,15 +7,14 @@ import numpy as np
 import pytest
 
 from normcascade.experiments.analyses.formula import (
-    GOSSIP,
     Mixing,
     excess_shares,
-    mean_cascade,
+    mean_sanctions,
     reproduction_number,
     world_chances,
 )
 from normcascade.experiments.study.minds import make_minds, read_request
-from normcascade.scenarios.vocabulary import ACTIONS, IS_SANCTION, Action
+from normcascade.scenarios.vocabulary import ACTIONS, Action
 from normcascade.sim.engine.incidents import draw_incidents
 from normcascade.sim.engine.run import run_incidents
 from normcascade.sim.network import Network
@@ -34,7 +33,7 @@ def both(setting, *changes):
     """By mind, the formula's means and the engine's tallies."""
     worlds, mixing = society(setting, *changes)
     incidents = draw_incidents(1, 8840, len(worlds[0].scenarios), worlds[0].network.people)
-    found = mean_cascade(np.array([world_chances(world) for world in worlds]), mixing)
+    found = mean_sanctions(np.array([world_chances(world) for world in worlds]), mixing)
     return found, [run_incidents(world, incidents, workers=1).tallies for world in worlds]
 
 
@@ -45,16 +44,15 @@ def always(action, scenarios=1):
 @pytest.mark.parametrize("setting", ["workplace", "village", "online"])
 def test_it_gives_the_engines_means_and_their_sources(setting):
     found, tallies = both(setting)
-    sanctions, first_hand, reach, _ = np.array([own.sizes.mean(axis=0) for own in tallies]).T
-    np.testing.assert_allclose(found.sanctions.mean(axis=1), sanctions, rtol=0.06)
-    np.testing.assert_allclose(found.reach.mean(axis=1), reach, rtol=0.06)
-    np.testing.assert_allclose(found.by_source[..., 0].mean(axis=1), first_hand, rtol=0.06)
+    sanctions, first_hand, *_ = np.array([own.sizes.mean(axis=0) for own in tallies]).T
+    np.testing.assert_allclose(found.sum(axis=-1).mean(axis=1), sanctions, rtol=0.06)
+    np.testing.assert_allclose(found[..., 0].mean(axis=1), first_hand, rtol=0.06)
 
 
 def test_it_overstates_large_cascades_that_hang_on_few_tellers():
     """This is where the documentation says that it fails."""
     found, tallies = both("village", ("gossip.strong", 0.3), ("gossip.max_hops", 6))
-    errors = found.sanctions.mean(axis=1) / [own.sizes[:, 0].mean() for own in tallies]
+    errors = found.sum(axis=-1).mean(axis=1) / [own.sizes[:, 0].mean() for own in tallies]
     assert errors[0] == pytest.approx(1, abs=0.05)
     assert 1.1 < errors.max() < 1.5
 
@@ -66,36 +64,16 @@ def test_on_a_random_regular_graph_it_is_a_branching_process():
     mixing = Mixing.of(network, Witnesses(strong=0, weak=0, stranger=1), gossip)
     assert reproduction_number(always(Action.GOSSIP), mixing) == pytest.approx([4 * 0.2], rel=0.01)
     total = 1 + 5 * 0.2 / (1 - 4 * 0.2)
-    assert mean_cascade(always(Action.GOSSIP), mixing).reach == pytest.approx([total], rel=0.01)
+    assert mean_sanctions(always(Action.GOSSIP), mixing).sum(axis=-1) == pytest.approx(
+        [total], rel=0.01
+    )
 
 
 def test_hearers_can_react_otherwise_than_witnesses():
     _, mixing = society("village")
     gossips, idle, avoiding = map(always, (Action.GOSSIP, Action.DO_NOTHING, Action.STAY_AWAY))
-    usual, quiet, cold = (mean_cascade(gossips, mixing, own) for own in (None, idle, avoiding))
-    assert quiet.sanctions == pytest.approx(mixing.witnesses.mean(axis=0).sum())
-    assert quiet.sanctions < cold.sanctions < usual.sanctions
-    shares = excess_shares(cold.by_source[0], quiet.by_source[0])
+    usual, quiet, cold = (mean_sanctions(gossips, mixing, own) for own in (None, idle, avoiding))
+    assert quiet.sum(axis=-1) == pytest.approx(mixing.witnesses.mean(axis=0).sum())
+    assert quiet.sum(axis=-1) < cold.sum(axis=-1) < usual.sum(axis=-1)
+    shares = excess_shares(cold[0], quiet[0])
     assert shares[0] == 0 and shares.sum() == pytest.approx(1)
-
-
-def test_weights_say_what_an_action_counts_for():
-    _, mixing = society("village")
-    weights = np.array(IS_SANCTION, float)
-    weights[GOSSIP] = 0.5
-    plain, weighed = (
-        mean_cascade(always(Action.GOSSIP), mixing, weights=own) for own in (IS_SANCTION, weights)
-    )
-    assert weighed.sanctions == pytest.approx(plain.sanctions / 2)
-
-
-def test_many_societies_and_minds_at_once_give_what_each_gives_alone():
-    (worlds, village), (_, online) = society("village"), society("online")
-    chances = np.array([world_chances(world) for world in worlds[:3]])
-    stacked = Mixing.stack([village, online])
-    together = mean_cascade(chances[:, None], stacked).sanctions
-    for place, mixing in enumerate([village, online]):
-        alone = mean_cascade(chances[2], mixing).sanctions
-        np.testing.assert_allclose(together[2, place], alone, atol=0.01)
-        numbers = reproduction_number(chances[:, None], stacked)[:, place]
-        np.testing.assert_allclose(numbers, reproduction_number(chances, mixing))

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from normcascade.experiments import sweep
-from normcascade.experiments.analyses.ratios import estimate_ratios
+from normcascade.experiments.analyses.ratios import replicated_ratios
 from normcascade.experiments.stats.estimate import estimate
 from normcascade.experiments.stats.resampling import RESAMPLES, over_networks
 from normcascade.experiments.study.minds import make_minds, read_request
@@ -32,7 +32,9 @@ def test_intervals_cover_the_truth_over_new_scenarios_and_three_new_networks():
             replace(study_minds, scenarios=scenarios),
         )
         seeds = range(100 * study.seed, 100 * study.seed + study.replicates)
-        rows = estimate_ratios(study, own, ((s, request.network(s)) for s in seeds), ["sanctions"])
+        rows = replicated_ratios(
+            study, own, ((s, request.network(s)) for s in seeds), ["sanctions"]
+        )
         return rows.loc[1, ["ratio", "ratio_low", "ratio_high"]].tolist()
 
     truth, covered = measured(study_minds.scenarios, replicates=40, incidents=1768)[0], []

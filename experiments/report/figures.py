@@ -1,0 +1,287 @@
+"""The figures of `compare`, `audit`, `run` and `policies`."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import product
+from math import ceil
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from ...scenarios.vocabulary import SANCTIONS, TIES, Tie
+from .style import (
+    ACTION_COLOURS,
+    BLUE,
+    GREEN,
+    GREY,
+    INK,
+    MARKERS,
+    ORANGE,
+    SKY,
+    VERMILION,
+    new_figure,
+    plain_log_ticks,
+    wrapped,
+)
+from .wording import number, spoken
+
+Positions = Mapping[int, Any]
+Styles = Mapping[str, Mapping[str, Any]]
+SETTING_COLOURS = (BLUE, GREEN, VERMILION)
+TIE_TITLES = ("Friends", "Acquaintances", "Strangers")
+TIE_MARKERS: dict[str, str] = {Tie.STRONG: "s", Tie.WEAK: "^", Tie.STRANGER: "o"}
+
+
+def _named_rows(
+    names: Iterable[str], room: float, row: float, letters: int = 22, panels: int = 1
+) -> Figure:
+    """Panels with a row for each name, from the top. Heights are inches: `room` is for the rest."""
+    labels = [wrapped(name, letters) for name in names]
+    row += 0.15 * max(label.count("\n") for label in labels)
+    figure = new_figure(room + row * len(labels))
+    axes = figure.subplots(1, panels, sharey=True, squeeze=False)[0, 0]
+    axes.set_yticks(range(len(labels)), labels)
+    axes.set_ylim(len(labels) - 0.5, -0.5)
+    return figure
+
+
+def _legend(figure: Figure, styles: Styles) -> None:
+    names = [wrapped(name, 30) for name in styles]
+    handles = [Line2D([], [], **style) for style in styles.values()]
+    figure.legend(handles, names, loc="outside lower center", ncols=2 + (max(map(len, names)) < 16))
+
+
+def ratio_figure(by_setting: Mapping[str, Sequence[Any]], margin: float, them: str) -> Figure:
+    """A row for each mind, and in it an interval for each setting. A runaway's mark is hollow."""
+    count, minds = len(by_setting), [row.mind for row in next(iter(by_setting.values()))]
+    figure = _named_rows(minds, 0.9 + 0.25 * (count > 1), 0.26 + 0.04 * count)
+    (axes,), rows = figure.axes, [row for own in by_setting.values() for row in own]
+    axes.axvspan(max(1 - margin, 1e-3), 1 + margin, color="#ececec", zorder=0)
+    axes.axvline(1, color=INK, linewidth=0.8)
+    values = [
+        v for row in rows for v in (row.ratio, row.ratio_low, row.ratio_high) if 0 < v < np.inf
+    ]
+    low, high = min([*values, 1 / 1.2]), max([*values, 1.2])
+    for_labels = 0.4 if any(row.runaway for row in rows) else 0.17
+    room, styles = (high / low) ** (for_labels if count == 1 else 0.04), {}
+    for place, (setting, own) in enumerate(by_setting.items()):
+        colour = SETTING_COLOURS[place]
+        styles[setting] = style = {"color": colour, "marker": MARKERS[place], "ms": 5, "ls": ""}
+        for line, row in enumerate(own):
+            height = line + 0.26 * (place - (count - 1) / 2)
+            ends = np.clip([row.ratio_low, row.ratio_high], low / room, high * room)
+            axes.plot(ends, [height] * 2, color=colour, linewidth=1.6)
+            axes.plot(row.ratio or np.nan, height, mfc="white" if row.runaway else colour, **style)
+            # A label stands on the side away from 1, or beside 1 if the ratio has no place.
+            sized = 0 < row.ratio_low <= row.ratio_high < np.inf
+            left = sized and row.ratio < 1
+            if count == 1 or row.ratio == 0:
+                axes.annotate(
+                    "runs away" if row.runaway else number(row.ratio),
+                    (ends[0 if left else 1] if sized else 1 + margin, height),
+                    (-5 if left else 5, 0),
+                    textcoords="offset points",
+                    ha="right" if left else "left",
+                    va="center",
+                    fontsize=9 if count == 1 else 7,
+                    color=INK if count == 1 else colour,
+                )
+    axes.set(xscale="log", xlim=(low / room, high * room))
+    axes.tick_params(axis="y", which="both", length=0)
+    axes.spines["left"].set_visible(False)
+    plain_log_ticks(axes.xaxis, "×")
+    axes.set_xlabel(wrapped(f"Sanctions relative to {them} (log scale)", 42))
+    if count > 1:
+        axes.set_yticks(np.arange(len(minds) - 1) + 0.5, minor=True)
+        axes.grid(axis="y", which="minor")
+        _legend(figure, styles)
+    return figure
+
+
+def reactions_figure(reactions: pd.DataFrame) -> Figure:
+    """A block of bars for each tie. They share one panel, which is quicker to draw than three."""
+    figure = _named_rows(minds := list(reactions["mind"].unique()), 1.3, 0.24, letters=16)
+    (axes,), starts = figure.axes, 1.1 * np.arange(len(TIES))
+    chances = reactions.pivot(index=["tie", "mind"], columns="action", values="chance")
+    chances = chances.loc[list(product(TIES, minds))]
+    left, top = starts.repeat(len(minds)), np.tile(np.arange(len(minds)), len(TIES)) - 0.375
+    for action, colour in ACTION_COLOURS.items():
+        right = left + chances[action].to_numpy()
+        corners = [(left, top), (right, top), (right, top + 0.75), (left, top + 0.75)]
+        shapes, left = list(np.transpose(corners, (2, 0, 1))), right
+        axes.add_collection(PolyCollection(shapes, facecolor=colour, label=spoken(action)))
+    axes.set(xlim=(0, starts[-1] + 1), frame_on=False)
+    axes.set_xticks(starts + 0.5, TIE_TITLES)
+    axes.tick_params(length=0, labeltop=True, labelbottom=False)
+    axes.set_xlabel("Share who take each action (a bar is 100%)")
+    figure.legend(loc="outside lower center", ncols=3)
+    return figure
+
+
+def outcomes_figure(summary: pd.DataFrame, styles: Styles, them: str) -> Figure:
+    figure = _named_rows([them, *list(styles)[1:]], 1.0, 0.32, panels=2)
+    panels = {
+        "escaped": ("violations that go\nunpunished (%)", 100),
+        "sanction_rate": ("sanctions per 1,000\npeople and step", 1),
+    }
+    colours, places = [style["color"] for style in styles.values()], range(len(styles))
+    for axes, (outcome, (label, scale)) in zip(figure.axes, panels.items(), strict=True):
+        own = scale * summary[summary["outcome"] == outcome].filter(like="mean")
+        axes.barh(places, own["mean"], 0.6, color=colours, alpha=0.75)
+        axes.hlines(places, own["mean_low"], own["mean_high"], "black")
+        axes.set(xlabel=label, xlim=(0, 100 if outcome == "escaped" else None))
+        axes.grid(axis="x")
+    return figure
+
+
+def timeline_figure(
+    overview: pd.DataFrame, panels: Mapping[str, str], styles: Styles, people: int, removal: Any
+) -> Figure:
+    """Two panels a row, each a column of the overview, with a line for each mind."""
+    rows = ceil(len(panels) / 2)
+    figure = new_figure(0.5 + 0.2 * ceil(len(styles) / 2) + 1.8 * rows)
+    for place, (column, title) in enumerate(panels.items()):
+        axes, is_count = figure.add_subplot(rows, 2, place + 1), column != "harshness"
+        for order, (name, style) in enumerate(styles.items()):
+            line = overview[overview["mind"] == name]
+            # The first line is the reference, so it lies on top.
+            look = {"zorder": 2 + (order == 0), "markevery": (order, 12), "ms": 4, "lw": 1.1}
+            axes.plot(line["step"], line[column] * (1000 / people) ** is_count, **look, **style)
+        axes.set(title=title, xlabel="step", ylabel="per 1,000 people" if is_count else "log odds")
+        axes.set_ylim(bottom=0 if is_count else min(0, axes.get_ylim()[0]))
+        if removal:
+            axes.axvline(removal, color=GREY, linestyle=":")
+        axes.grid(axis="y")
+    _legend(figure, styles)
+    return figure
+
+
+def choice_figure(changes: pd.DataFrame, own_values: Sequence[Sequence[float]]) -> Figure:
+    """The change in cost, as a share, by (setting, point) and policy; and each policy's at the
+    study's own values, with its interval."""
+    settings = list(changes.groupby("setting")) if len(changes) > 1 else []
+    figure = _named_rows(changes.columns, 0.8 + 0.3 * (len(settings) > 1), 0.28, letters=24)
+    (axes,), places = figure.axes, np.arange(changes.shape[1])
+    axes.axvline(0, color=GREY, linewidth=1)
+    for at, (setting, own) in enumerate(settings):
+        heights = np.tile(places + 0.22 * (at - (len(settings) - 1) / 2), len(own))
+        look = {"color": SETTING_COLOURS[at], "marker": MARKERS[at], "s": 16, "lw": 0}
+        axes.scatter(100 * own.to_numpy().ravel(), heights, alpha=0.45, label=str(setting), **look)
+    value, low, high = 100 * np.transpose(own_values)
+    axes.hlines(places, low, high, INK)
+    axes.plot(value, places, "D", color=INK, markersize=5)
+    axes.set_xlabel("change in cost from no policy (%)")
+    axes.grid(axis="x")
+    if len(settings) > 1:
+        figure.legend(loc="outside lower center", ncols=3)
+    return figure
+
+
+def incident_figure(example: pd.DataFrame, ties: pd.DataFrame) -> Figure:
+    """One incident under two minds. Colour shows the action, and shape the tie to the violator."""
+    tellers = example["told_by"].where(example["told_by"] >= 0, example["violator"])
+    example, figure = example.assign(source=tellers, target=example["person"]), new_figure(3.6)
+    at = _lay_out(np.union1d(tellers, example["person"]), near=example, far=ties)
+    minds, size = example.groupby("mind", sort=False, observed=True), np.clip(2500 / len(at), 9, 60)
+    for axes, (mind, events) in zip(figure.subplots(1, 2), minds, strict=True):
+        for tie, own in ties.groupby("tie"):
+            _draw_ties(axes, at, own, color="#e3e3e3", lw=1 if tie == Tie.STRONG else 0.35)
+        _draw_ties(axes, at, events[events["hop"] > 0], color=ORANGE, lw=0.9)
+        _draw_ties(axes, at, events[events["hop"] == 0], color=INK, lw=0.9, ls=":")
+        _draw_people(axes, at, at, s=5, color="#c8c8c8", lw=0)
+        for tie, own in events.groupby("tie", observed=True):
+            _draw_people(
+                axes,
+                at,
+                own["person"],
+                s=size * (1 if tie == Tie.STRANGER else 1.6),
+                marker=TIE_MARKERS[str(tie)],
+                c=[ACTION_COLOURS.get(action, "white") for action in own["action"]],
+                edgecolor=np.where(own["heeded"], INK, GREY),
+                lw=0.5,
+            )
+        _draw_people(axes, at, events["violator"][:1], s=160, marker="*", c=GREEN, ec=INK)
+        sanctions = events["action"].isin(SANCTIONS).sum()
+        title = f"{wrapped(str(mind))}\nreach {len(events)}, sanctions {sanctions}"
+        axes.set_title(title, weight="normal")
+    dot, taken = (
+        {"ls": "", "marker": "o", "ms": 7, "mfc": "white", "mec": INK},
+        {*example["action"]},
+    )
+    key = {spoken(a): dot | {"mfc": colour} for a, colour in ACTION_COLOURS.items() if a in taken}
+    key |= {
+        "paid no heed": dot | {"mec": GREY},
+        "violator": dot | {"marker": "*", "ms": 13, "mfc": GREEN},
+        "a friend": dot | {"marker": TIE_MARKERS[Tie.STRONG]},
+        "an acquaintance": dot | {"marker": TIE_MARKERS[Tie.WEAK]},
+        "saw it": {"color": INK, "ls": ":"},
+        "was told": {"color": ORANGE},
+        "other ties": {"color": "#cccccc"},
+    }
+    _legend(figure, key)
+    return figure
+
+
+def network_figure(ties: pd.DataFrame, people: pd.DataFrame, minds: Sequence[str]) -> Figure:
+    """What became of the same people's ties, under each of the `minds`."""
+    at = _lay_out(np.unique(people["person"]), near=ties[ties["before"] == Tie.STRONG], far=ties)
+    cases = [ties["after"] == ties["before"], ties["after"] == Tie.STRANGER]
+    fates, figure = np.select(cases, ["tie kept", "tie cut"], "tie weakened"), new_figure(3.2)
+    looks = {"tie kept": (GREY, 0.3), "tie weakened": (SKY, 1), "tie cut": (VERMILION, 1)}
+    for place, mind in enumerate(minds):
+        axes = figure.add_subplot(1, len(minds), place + 1, title=wrapped(mind))
+        for fate, (colour, width) in looks.items():
+            _draw_ties(axes, at, ties[ties["mind"].eq(mind) & (fates == fate)], c=colour, lw=width)
+        _draw_people(axes, at, at, s=6, color=INK)
+        shunned = people["person"][people["mind"].eq(mind) & people["ostracised"]]
+        _draw_people(axes, at, shunned, s=45, color=BLUE, marker="X")
+    key: dict[str, Any] = {fate: {"color": colour} for fate, (colour, _) in looks.items()}
+    if people["ostracised"].any():
+        key["ostracised"] = {"color": BLUE, "marker": "X", "ls": ""}
+    _legend(figure, key)
+    return figure
+
+
+def _draw_ties(axes: Axes, at: Positions, ties: pd.DataFrame, **style: Any) -> None:
+    # One line with gaps is far quicker to draw than many.
+    ends = [(at[a], at[b], (np.nan, np.nan)) for a, b in ties[["source", "target"]].to_numpy()]
+    axes.plot(*np.reshape(ends, (-1, 2)).T, zorder=0.5, **style)
+
+
+def _draw_people(axes: Axes, at: Positions, people: Iterable[int], **style: Any) -> None:
+    axes.scatter(*np.reshape([at[person] for person in people], (-1, 2)).T, **style)
+    axes.margins(0.1)
+    axes.set_aspect("equal", adjustable="datalim")
+    axes.set(xticks=[], yticks=[], frame_on=False)
+
+
+def _lay_out(people: np.ndarray, near: pd.DataFrame, far: pd.DataFrame) -> Positions:
+    """Places for the sorted `people`, by stress majorisation. A `far` tie is two `near` ones."""
+    untied = 100
+    steps = np.full((len(people), len(people)), untied, np.uint8)
+    for ties, length in ((far, 2), (near, 1)):
+        ones, others = np.searchsorted(people, ties[["source", "target"]].to_numpy()).T
+        steps[ones, others] = steps[others, ones] = length
+    np.fill_diagonal(steps, 0)
+    for via in range(len(people)):
+        np.minimum(steps, steps[:, via, None] + steps[via], out=steps)
+    # Parts with no path between them stand side by side, or each would shrink to a knot.
+    apart = np.minimum(steps, steps[steps < untied].max() + 1).astype(np.float32)
+    weights = np.divide(1, apart**2, out=np.zeros_like(apart), where=apart > 0)
+    pushes, totals = weights * apart, weights.sum(axis=1, keepdims=True)
+    # Distances to three far ends of the network make a start that is untangled already.
+    one = apart[0].argmax()
+    other = apart[one].argmax()
+    third = np.minimum(apart[one], apart[other]).argmax()
+    at = np.column_stack([apart[one] - apart[other], apart[third]])
+    at += np.random.default_rng(0).random(at.shape, np.float32)
+    for _ in range(120):
+        across, up = (side[:, None] - side for side in at.T.copy())
+        push = pushes / np.sqrt(across * across + up * up + 1e-6)
+        pulled = weights @ at + push.sum(axis=1, keepdims=True) * at - push @ at
+        at = (at + 9 * pulled / totals) / 10
+    return dict(zip(people.tolist(), at, strict=True))
