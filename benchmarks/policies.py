@@ -21,7 +21,7 @@ from startup import PROGRAM, seconds, show
 
 from normcascade.experiments import policies
 from normcascade.experiments.analyses import policy_verdicts as verdicts
-from normcascade.experiments.stats.jackknife import Sample
+from normcascade.experiments.stats.estimate import Sample
 from normcascade.scenarios.vocabulary import ACTIONS, Framing
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"

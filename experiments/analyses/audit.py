@@ -344,7 +344,6 @@ def run_audit(plan: AuditPlan, workers: int | None = None, scheduler: str | None
             setting: {
                 "people": societies.networks[setting].people,
                 "incidents": own.study.incidents,
-                "pile_on": own.study.pile_on,
                 "doubled": not own.network_is_given,
             }
             for setting, own in plan.requests.items()

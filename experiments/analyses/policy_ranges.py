@@ -19,8 +19,7 @@ from ...sim.society.weights import PARTS
 from ..design.designs import Point, ends
 from ..design.executor import evaluate
 from ..design.parameters import parameters
-from ..stats.estimate import Estimate
-from ..stats.jackknife import Sample
+from ..stats.estimate import Estimate, Sample
 from ..stats.sampling_error import answer_error
 from ..study.minds import is_live
 from ..study.setting import Parameter

@@ -14,8 +14,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ...agents.recorded import Floats, quotient
-from ..stats.estimate import Estimate
-from ..stats.jackknife import Sample, estimate_mean, jackknife, resampled_means
+from ..stats.estimate import Estimate, Sample, estimate_mean, jackknife, resampled_means
 
 MATERIAL = 0.02
 """The least regret that counts against a model."""

@@ -18,9 +18,8 @@ from ...sim.engine.world import World
 from ...sim.network import Network
 from ...sim.society.events import EventFile
 from ...sim.society.history import History, burden
-from ..results.result import Result
-from ..results.tables import StoredTable
-from ..stats.jackknife import Sample
+from ..results.result import Result, StoredTable
+from ..stats.estimate import Sample
 from ..stats.sampling_error import TableMind, answer_error
 from ..study.minds import StudySource
 from .society_plan import Experiment, NetworkOf, Plan

@@ -21,9 +21,8 @@ from ...sim.society.policies import NO_POLICY
 from ...sim.society.simulation import PERSON_STEPS_PER_CALL, Simulation, finished
 from ...sim.society.weights import COSTS, PARTS, TERMS
 from ..design.executor import evaluating
-from ..results.tables import StoredTable, held_file
-from ..stats.estimate import Estimate
-from ..stats.jackknife import Sample
+from ..results.result import StoredTable, held_file
+from ..stats.estimate import Estimate, Sample
 from ..stats.sampling_error import TableMind
 from .society_plan import NetworkOf, Plan, replicate_seed
 

@@ -184,7 +184,7 @@ def choice_figure(changes: pd.DataFrame, own_values: Sequence[Sequence[float]]) 
 def incident_figure(example: pd.DataFrame, ties: pd.DataFrame) -> Figure:
     """One incident under two minds. Colour shows the action, and shape the tie to the violator."""
     tellers = example["told_by"].where(example["told_by"] >= 0, example["violator"])
-    example, figure = example.assign(source=tellers, target=example["person"]), new_figure(3.6)
+    example, figure = example.assign(source=tellers, target=example["person"]), new_figure(4.2)
     at = _lay_out(np.union1d(tellers, example["person"]), near=example, far=ties)
     minds, size = example.groupby("mind", sort=False, observed=True), np.clip(2500 / len(at), 9, 60)
     for axes, (mind, events) in zip(figure.subplots(1, 2), minds, strict=True):
@@ -208,6 +208,8 @@ def incident_figure(example: pd.DataFrame, ties: pd.DataFrame) -> Figure:
         sanctions = events["action"].isin(SANCTIONS).sum()
         title = f"{wrapped(str(mind))}\nreach {len(events)}, sanctions {sanctions}"
         axes.set_title(title, weight="normal")
+        axes.set_aspect("equal", adjustable="datalim")
+        axes.margins(0.1)
     dot, taken = (
         {"ls": "", "marker": "o", "ms": 7, "mfc": "white", "mec": INK},
         {*example["action"]},
@@ -254,8 +256,6 @@ def _draw_ties(axes: Axes, at: Positions, ties: pd.DataFrame, **style: Any) -> N
 
 def _draw_people(axes: Axes, at: Positions, people: Iterable[int], **style: Any) -> None:
     axes.scatter(*np.reshape([at[person] for person in people], (-1, 2)).T, **style)
-    axes.margins(0.1)
-    axes.set_aspect("equal", adjustable="datalim")
     axes.set(xticks=[], yticks=[], frame_on=False)
 
 

@@ -16,8 +16,7 @@ from filelock import SoftFileLock, Timeout
 
 from ...scenarios.errors import InputError
 from .manifest import MANIFEST, identity, read_manifest, with_relative_paths, write_manifest
-from .result import FIGURES, REPORT, Result, cause
-from .tables import digest, write_table
+from .result import FIGURES, REPORT, Result, cause, digest, write_table
 
 # So that a folder is refused before the work. A file that is missing here is found on saving.
 TABLES = {

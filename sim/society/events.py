@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
 from threading import Lock
-from typing import Any, Self
+from typing import IO, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -132,7 +132,7 @@ class EventLog:
 class EventFile:
     """One Parquet file that like tables of several societies stream into, from any thread."""
 
-    def __init__(self, path: str | Path) -> None:
+    def __init__(self, path: str | Path | IO[bytes]) -> None:
         self.path = path
         self._file: pq.ParquetWriter | None = None
         self._lock = Lock()

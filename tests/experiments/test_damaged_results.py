@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from normcascade.experiments import load_result
-from normcascade.experiments.results import tables
+from normcascade.experiments.results import result as stored
 from normcascade.scenarios import InputError
 
 FORMAT_1 = Path(__file__).parent / "format_1"
@@ -88,7 +88,7 @@ def test_a_manifest_of_format_1_must_make_sense(change, tmp_path):
 
 
 def test_a_large_table_that_is_written_into_after_loading_is_as_it_was(saved, monkeypatch):
-    monkeypatch.setattr(tables, "CHUNK_BYTES", 500)
+    monkeypatch.setattr(stored, "CHUNK_BYTES", 500)
     result, incidents = load_result(saved), load_result(saved).incidents
     shutil.copyfile(saved / "example.parquet", saved / "incidents.parquet")
     assert result.incidents.equals(incidents)

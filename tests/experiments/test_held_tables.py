@@ -15,7 +15,7 @@ import pandas as pd
 import pytest
 
 from normcascade.experiments import Result, load_result, run, sweep
-from normcascade.experiments.results import tables
+from normcascade.experiments.results import result as stored
 from normcascade.experiments.results.manifest import describe
 from normcascade.experiments.results.result import Result as BareResult
 
@@ -25,7 +25,7 @@ SMALL = {"minds": "gpt-5.2", "network.people": 60, "workers": 1, "report": False
 @pytest.fixture(params=["in memory", "on disk"])
 def any_size(request, monkeypatch):
     if request.param == "on disk":
-        monkeypatch.setattr(tables, "CHUNK_BYTES", 500)
+        monkeypatch.setattr(stored, "CHUNK_BYTES", 500)
 
 
 @pytest.fixture
@@ -55,7 +55,7 @@ def test_a_loaded_result_outlives_its_folder(tmp_path, any_size):
 
 
 def test_loading_copying_and_saving_keep_a_large_table_out_of_memory(tmp_path, monkeypatch):
-    monkeypatch.setattr(tables, "CHUNK_BYTES", 100_000)
+    monkeypatch.setattr(stored, "CHUNK_BYTES", 100_000)
     folder = made_up(1, rows=1_000_000).save(tmp_path / "out", report=False)
     monkeypatch.delattr(pd, "read_parquet")
     tracemalloc.start()
@@ -80,7 +80,7 @@ def test_copies_and_pickles_keep_their_tables(command, any_size, temporary):
 
 @pytest.mark.skipif(os.name != "posix", reason="elsewhere an open file keeps a name")
 def test_a_table_on_disk_has_no_name_that_a_kill_could_leave(temporary):
-    table = tables.StoredTable(content=bytes(2 * tables.CHUNK_BYTES))
+    table = stored.StoredTable(content=bytes(2 * stored.CHUNK_BYTES))
     assert os.fstat(table.file.fileno()).st_nlink == 0
     assert not list(temporary.iterdir())
 
@@ -93,8 +93,8 @@ def test_a_full_disk_during_a_run_gives_one_line(temporary, tmp_path, room):
         "warnings.simplefilter('ignore', FutureWarning)\n"
         "from normcascade.experiments import run\n"
         "from normcascade.experiments.cli import main\n"
-        "from normcascade.experiments.results import tables\n"
-        "tables.CHUNK_BYTES = 500\n"
+        "from normcascade.experiments.results import result as stored\n"
+        "stored.CHUNK_BYTES = 500\n"
         "run(minds='gpt-5.2', steps=2, network={'people': 60})\n"  # stores the compiled code
         f"resource.setrlimit(resource.RLIMIT_FSIZE, ({room}, {room}))\n"
         "main(['run', '--minds=gpt-5.2', '--set=network.people=500', '--out=out'])"

@@ -6,8 +6,7 @@ from scipy import stats
 
 from normcascade.agents.recorded import quotient
 from normcascade.experiments import compare
-from normcascade.experiments.stats.estimate import estimate
-from normcascade.experiments.stats.jackknife import estimate_mean
+from normcascade.experiments.stats.estimate import estimate, estimate_mean
 from normcascade.experiments.stats.resampling import over_networks
 from normcascade.experiments.stats.sampling_error import resampled_sums, scenario_counts
 

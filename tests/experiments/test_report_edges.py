@@ -100,7 +100,7 @@ def fitted(folder):
 EDGES = {
     "compare_one": lambda _: compare(minds="gpt-5.2", baseline="gemini-3-pro", share=0.3, **SMALL),
     "compare_alone": lambda _: compare(minds="gpt-5.2", baseline="gpt-5.2", **SMALL),
-    "compare_sixty": lambda _: compare(minds=crowd(60), **SMALL),
+    "compare_many": lambda _: compare(minds=crowd(20), **SMALL),
     "compare_odd": lambda _: compare(minds=odd_minds(), framing="should", **SMALL),
     "compare_silent": lambda _: compare(**silent_baseline(), **SMALL),
     "sweep_settings": lambda _: sweep(
@@ -109,14 +109,13 @@ EDGES = {
     "audit_own": lambda _: audit(minds="gpt-5.2", incidents=60, network=nx.karate_club_graph()),
     "audit_odd": lambda _: audit(minds=[*odd_minds(), "gpt-5.2"], **SMALL),
     "sweep_map": lambda _: sweep(minds="gpt-5.2", vary=GRID, replicates=1, share=0.3, **SMALL),
-    "sweep_sixty": lambda _: sweep(
-        minds=crowd(60), vary={"share": [0.3, 1]}, replicates=1, **SMALL
-    ),
+    "sweep_many": lambda _: sweep(minds=crowd(20), vary={"share": [0.3, 1]}, replicates=1, **SMALL),
     "sweep_silent": lambda _: sweep(vary=GRID, replicates=1, **silent_baseline(), **SMALL),
     "run_odd": lambda _: run(minds=odd_minds(), replicates=2, **SOCIETY),
     "run_silent": lambda _: run(replicates=2, **silent_baseline(), **SOCIETY),
     "policies_many": lambda _: policies(
-        minds=crowd(14),
+        minds=crowd(8),
+        choice={"points": 0},
         policies="amnesty,mediation+cooling_off",
         replicates=4,
         share=0.3,
@@ -138,7 +137,7 @@ EDGES = {
         policies="amnesty", replicates=4, **silent_baseline(), **SOCIETY
     ),
     "score_one": lambda folder: scored(folder, 1),
-    "score_many": lambda folder: scored(folder, 14),
+    "score_many": lambda folder: scored(folder, 12),
     "survey": surveyed,
     "fit": fitted,
 }

@@ -17,7 +17,7 @@ from normcascade.experiments.analyses.society_runs import (
     Measured,
     follow,
 )
-from normcascade.experiments.stats.jackknife import Sample
+from normcascade.experiments.stats.estimate import Sample
 from normcascade.experiments.study.minds import StudyMinds
 from normcascade.experiments.study.stored import FORMER_RULES
 from normcascade.sim import build_network

@@ -2,11 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from normcascade.experiments.stats.jackknife import (
-    estimate_mean,
-    estimate_ratio,
-    resampled_means,
-)
+from normcascade.experiments.stats.estimate import estimate_mean, estimate_ratio, resampled_means
 
 STUDIES = 4000
 

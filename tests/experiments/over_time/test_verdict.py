@@ -20,7 +20,7 @@ from normcascade.experiments.analyses.policy_verdicts import (
     trust_table,
     weight_break_evens,
 )
-from normcascade.experiments.stats.jackknife import Sample, estimate_mean
+from normcascade.experiments.stats.estimate import Sample, estimate_mean
 from normcascade.experiments.study.setting import Parameter
 
 POLICIES = ["none", "a", "b", "c"]
