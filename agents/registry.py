@@ -12,6 +12,7 @@ from ..scenarios.answers import read_answers
 from ..scenarios.errors import InputError, unknown_name
 from ..scenarios.ratings import Ratings, human_ratings, read_ratings
 from ..scenarios.scenario_sets import load_scenarios, those_with_texts
+from ..scenarios.settings import refusal
 from ..scenarios.vocabulary import RECORDED_MODELS, SIDE_RUNS, Scenario
 from .corrected import AskingCorrection, CorrectedMind, FlatMind, SavedCorrection, is_correction
 from .human import CLONED, CONTROLS, FLAT, HUMAN, MODAL, US_RATERS, HumanMind, ModalMind
@@ -164,8 +165,7 @@ def load_mind(
     try:
         settings = LlmSettings(**llm.pop("llm", {}) | llm)
     except ValidationError as error:
-        fault = error.errors()[0]
-        raise InputError(f"{'.'.join(map(str, ('llm', *fault['loc'])))}: {fault['msg']}.") from None
+        raise InputError(refusal(error.errors()[0], "llm")) from None
     functions = {function_name(name): name} if callable(name) else {}
     return Registry(
         read_ratings(Path(ratings)) if ratings else human_ratings(),

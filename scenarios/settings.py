@@ -3,13 +3,32 @@
 import ast
 import inspect
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from difflib import get_close_matches
 from enum import StrEnum
 from functools import cache
 from itertools import pairwise
 from typing import Annotated, Any, get_args, get_origin
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, field_validator
+
+# By the type of a fault, or by its first word: what the key needs, in the user's words.
+NEEDS = {
+    "greater_than": "a number above {gt}",
+    "greater_than_equal": "a number of at least {ge}",
+    "less_than": "a number below {lt}",
+    "less_than_equal": "a number of at most {le}",
+    "too_short": "at least {min_length} in its list",
+    "too_long": "at most {max_length} in its list",
+    **dict.fromkeys(("literal", "enum"), "one of {expected}"),
+    **dict.fromkeys(("float", "finite"), "a number, written with a decimal point"),
+    **dict.fromkeys(("tuple", "list"), "a list, such as [a, b]"),
+    "int": "a whole number",
+    "bool": "true or false",
+    "string": "text in quotes",
+    "path": "the name of a file",
+    "dict": "a table of keys and values",
+}
 
 Probability = Annotated[float, Field(ge=0, le=1)]
 
@@ -143,3 +162,32 @@ def _by_name(keys: Mapping[str, Any], model: type[BaseModel]) -> dict[str, Any]:
         value = nested(value, model) if isinstance(value, Mapping) else value
         values = merged(values, {".".join(parts[:at]): value})
     return values
+
+
+def refusal(fault: Any, prefix: str = "", known: Iterable[str] = ()) -> str:
+    """One of pydantic's faults in the user's words. `known` keys may be suggested."""
+    # Where a key takes several types, pydantic adds the name of each to it.
+    parts = [str(part) for part in fault["loc"] if part not in ("bool", "float", "int", "str")]
+    key, kind = (
+        ".".join(part for part in (prefix, *parts) if part and "[" not in part),
+        fault["type"],
+    )
+    if kind == "extra_forbidden":
+        key = next(flattened({key: fault["input"]}), (key,))[0]
+        nearest = get_close_matches(key.lower(), known, n=1, cutoff=0.5)
+        advice = f"Did you mean {nearest[0]!r}?" if nearest else "`normcascade init` lists all."
+        return f"Unknown key {key!r}. {advice}"
+    if key == "format_version":
+        return f"This study has format_version {fault['input']!r}. Upgrade normcascade to read it."
+    if kind == "value_error":
+        message = fault["msg"].removeprefix("Value error, ").rstrip(".")
+        return f"{message}." if key in message else f"{key}: {message}."
+    if kind == "model_type":
+        graph = " From Python it may also be a NetworkX graph." * (key == "network")
+        return f"{key} is a group of keys. Set one of them, as in {key}.KEY.{graph}"
+    if kind == "missing":
+        return f"{key} is missing. Give it a value."
+    limits = fault.get("ctx", {}).items()
+    shown = {name: f"{own:,.10g}" if isinstance(own, int | float) else own for name, own in limits}
+    need = NEEDS.get(kind) or NEEDS.get(kind.partition("_")[0], "another kind of value")
+    return f"{key} cannot be {fault['input']!r:.60}: it needs {need.format_map(shown)}."

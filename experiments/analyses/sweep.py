@@ -31,12 +31,12 @@ from .policy_verdicts import LEAST_SOCIETIES
 from .ratios import TAKE_OFF, replicated_ratios
 from .society_plan import NetworkOf, Policies, choose_policies, replicate_seed
 from .sweep_plan import SweepPlan, read_plan
-from .sweep_sensitivity import sensitivity_table
 from .sweep_verdicts import (
     ABSENT,
     BASELINE,
     findings,
     robustness_table,
+    sensitivity_table,
     switching_values,
     tipping_table,
 )
@@ -113,12 +113,6 @@ class Sweep:
     def _request(self, study: Study) -> StudyRequest:
         return replace(self.plan.request, study=study)
 
-    def _named_minds(self) -> Iterator[tuple[str, list[Job]]]:
-        for jobs in self.sharing.values():
-            study, policies, *_ = jobs[0]
-            for name in (*study.minds, study.baseline or "", *_judges(study, policies)):
-                yield name, jobs
-
     def expected(self) -> dict[str, CostEstimate]:
         """By model. Points that share their minds are costed as if all were like the largest."""
         total = defaultdict[str, CostEstimate](CostEstimate)
@@ -154,10 +148,9 @@ class Sweep:
         return replace(made, registry=MadeJudges(made.registry.ratings, judges=judges))
 
     def run(self, workers: int | None, scheduler: str | None) -> Result:
-        asked = [
-            name for name, _ in self._named_minds() if is_surveyed(name) or name.startswith(LIVE)
-        ]
-        live = [name for name in asked if name.startswith(LIVE)]
+        firsts = [jobs[0] for jobs in self.sharing.values()]
+        names = {n for s, p, *_ in firsts for n in (*s.minds, s.baseline or "", *_judges(s, p))}
+        live = sorted(name for name in names if name.startswith(LIVE))
         if scheduler and import_extra("distributed", "cluster") and live:
             raise InputError(
                 f"{live[0]} is asked during each cascade, under one budget, so it cannot run on a "
@@ -165,9 +158,9 @@ class Sweep:
                 "without --scheduler."
             )
         with one_budget():
-            if asked:
+            if live or any(map(is_surveyed, names)):
                 approve(sum(self.expected().values(), CostEstimate()), self.plan.request.study.llm)
-            minds = {name: self._make_minds(jobs[0]) for name, jobs in self.sharing.items()}
+            minds = {job.minds: self._make_minds(job) for job in firsts}
         contents: dict[str, str | None] = {"": ""}
         contents |= {name: network_content(own) for name, own in self.networks.items()}
         for name, made in minds.items():

@@ -152,7 +152,7 @@ class SweepPlan:
             lacks = SHAPES - {f"network.{name}" for name in FAMILY_KEYS.get(family, GENERATOR_KEYS)}
             values = nested(base | {k: v for k, v in point.items() if k not in lacks}, Study)
             try:
-                self.studies[number] = validated(Study, values)
+                self.studies[number] = validated(values)
             except InputError as error:
                 cause = error.__context__
                 faults = cause.errors() if isinstance(cause, ValidationError) else []

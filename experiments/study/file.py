@@ -2,16 +2,15 @@
 
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
-from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 import tomli_w
 from pydantic import BaseModel, ValidationError
 
 from ...agents.names import anchored_name, mind_file
 from ...scenarios.errors import InputError
-from ...scenarios.settings import flattened, merged, nested, section, split_names
+from ...scenarios.settings import flattened, merged, nested, refusal, section, split_names
 from ...sim.networks.settings import GENERATOR_KEYS, NetworkSettings
 from ..results.manifest import describe
 from .keys import Study
@@ -24,25 +23,6 @@ NAMED_SCENARIO_SETS = ("normreact", "bundled")
 POLICY_KEYS = ("policies", "with_policy")
 NAME_KEYS = ("minds", "baseline", "judge", "outcomes", "mechanisms", *POLICY_KEYS)
 LIST_KEYS = ("minds", "policies", "outcomes", "mechanisms")
-# By the type of a fault, or by its first word: what the key needs, in the user's words.
-NEEDS = {
-    "greater_than": "a number above {gt}",
-    "greater_than_equal": "a number of at least {ge}",
-    "less_than": "a number below {lt}",
-    "less_than_equal": "a number of at most {le}",
-    "too_short": "at least {min_length} in its list",
-    "too_long": "at most {max_length} in its list",
-    **dict.fromkeys(("literal", "enum"), "one of {expected}"),
-    **dict.fromkeys(("float", "finite"), "a number, written with a decimal point"),
-    **dict.fromkeys(("tuple", "list"), "a list, such as [a, b]"),
-    "int": "a whole number",
-    "bool": "true or false",
-    "string": "text in quotes",
-    "path": "the name of a file",
-    "dict": "a table of keys and values",
-}
-
-Model = TypeVar("Model", bound=BaseModel)
 
 
 def load_study(study: Study | str | Path | None = None, /, **keys: Any) -> Study:
@@ -59,7 +39,7 @@ def load_study(study: Study | str | Path | None = None, /, **keys: Any) -> Study
     anchor_paths(changes, Study, Path.cwd())
     if changes and origin:
         origin = f"{study}, or the keys laid over it: "
-    return validated(Study, merged(values, changes), origin)
+    return validated(merged(values, changes), origin)
 
 
 def on_own_network(study: Study) -> Study:
@@ -143,46 +123,13 @@ def dotted_keys(model: type[BaseModel] = Study, prefix: str = "") -> Iterator[st
             yield prefix + key
 
 
-def validated(model: type[Model], values: Mapping[str, Any], origin: str = "") -> Model:
-    """Build settings, or raise an InputError that explains the first few faults."""
+def validated(values: Mapping[str, Any], origin: str = "") -> Study:
+    """The study, or an InputError that explains its first few faults."""
     try:
-        return model.model_validate(values)
+        return Study.model_validate(values)
     except ValidationError as error:
-        faults = [_explain(model, dict(fault)) for fault in error.errors()[:3]]
+        faults = [refusal(fault, known=dotted_keys()) for fault in error.errors()[:3]]
         raise InputError(origin + " ".join(faults)) from None
-
-
-def _explain(model: type[BaseModel], fault: dict[str, Any]) -> str:
-    # Where a key takes several types, pydantic adds the name of each to it.
-    parts = (str(part) for part in fault["loc"])
-    key = ".".join(
-        part for part in parts if "[" not in part and part not in ("bool", "float", "int", "str")
-    )
-    if fault["type"] == "extra_forbidden":
-        if isinstance(table := fault["input"], Mapping) and table:
-            key = next(flattened(table, f"{key}."), (key,))[0]
-        nearest = get_close_matches(key.lower(), dotted_keys(model), n=1, cutoff=0.5)
-        advice = (
-            f"Did you mean {nearest[0]!r}?" if nearest else "`normcascade init` lists them all."
-        )
-        return f"Unknown key {key!r}. {advice}"
-    if key == "format_version":
-        return f"This study has format_version {fault['input']!r}. Upgrade normcascade to read it."
-    message = fault["msg"].removeprefix("Value error, ").rstrip(".")
-    if fault["type"] == "value_error":
-        return f"{message}." if key in message else f"{key}: {message}."
-    if fault["type"] == "model_type":
-        graph = " From Python it may also be a NetworkX graph." * (key == "network")
-        return f"{key} is a group of keys. Set one of them, as in {key}.KEY.{graph}"
-    limits = {
-        name: f"{v:,.10g}" if isinstance(v, int | float) else v
-        for name, v in fault.get("ctx", {}).items()
-    }
-    kind = fault["type"].partition("_")[0]
-    need = (NEEDS.get(fault["type"]) or NEEDS.get(kind, "another kind of value")).format_map(limits)
-    if kind == "missing":
-        return f"{key} is missing. Give it a value."
-    return f"{key} cannot be {repr(fault['input'])[:60]}: it needs {need}."
 
 
 def study_manifest(command: str, study: Study, objects: Iterable[str] = ()) -> dict[str, Any]:

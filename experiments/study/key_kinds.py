@@ -16,7 +16,7 @@ WORDS = {
     "witnesses.strong": "the number of friends who see the act",
     "witnesses.weak": "the number of acquaintances who see the act",
     "witnesses.stranger": "the number of strangers who see the act",
-    "witnesses.spread": "how far the size of the audience varies",
+    "witnesses.spread": "the spread of audience sizes",
     "network.kind": "the family of the network",
     "network.people": "the size of the population",
     "network.strong_degree": "the number of friends per person",

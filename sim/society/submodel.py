@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from ...agents.mind import Situation
 from ...scenarios.errors import InputError, unknown_name
 from ...scenarios.ratings import Ratings
-from ...scenarios.settings import Probability, Settings
+from ...scenarios.settings import Probability, Settings, refusal
 from ...scenarios.vocabulary import Action
 from ..engine.incidents import Event
 from ..engine.records import Records
@@ -101,12 +101,7 @@ class Submodel(_Generic[S]):
                 checked := copy(self), **{n: getattr(self, n) for n in fields} | keys
             )
         except ValidationError as error:
-            fault = error.errors()[0]
-            key, problem = (
-                ".".join([prefix, *map(str, fault["loc"])]),
-                fault["msg"].replace("Input", "it"),
-            )
-            raise InputError(f"{key} cannot be {fault['input']!r:.60}: {problem}.") from None
+            raise InputError(refusal(error.errors()[0], prefix)) from None
         return self.model_copy(update={key: getattr(checked, key) for key in keys})
 
     def initialise(self, start: Start) -> dict[str, Any] | None:

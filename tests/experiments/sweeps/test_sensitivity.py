@@ -2,8 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from normcascade.experiments.analyses.sweep_sensitivity import sensitivity_table
-from normcascade.experiments.analyses.sweep_verdicts import robustness_table
+from normcascade.experiments.analyses.sweep_verdicts import robustness_table, sensitivity_table
 from normcascade.experiments.design import designs
 from normcascade.experiments.study.setting import Parameter
 
