@@ -168,10 +168,8 @@ def refusal(fault: Any, prefix: str = "", known: Iterable[str] = ()) -> str:
     """One of pydantic's faults in the user's words. `known` keys may be suggested."""
     # Where a key takes several types, pydantic adds the name of each to it.
     parts = [str(part) for part in fault["loc"] if part not in ("bool", "float", "int", "str")]
-    key, kind = (
-        ".".join(part for part in (prefix, *parts) if part and "[" not in part),
-        fault["type"],
-    )
+    key = ".".join(part for part in (prefix, *parts) if part and "[" not in part)
+    kind = fault["type"]
     if kind == "extra_forbidden":
         key = next(flattened({key: fault["input"]}), (key,))[0]
         nearest = get_close_matches(key.lower(), known, n=1, cutoff=0.5)
