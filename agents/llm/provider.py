@@ -31,7 +31,8 @@ from .request import MOST_LOGPROBS, Reply, Request
 from .settings import LlmSettings
 
 # A small local model needs these to end a list, a text or a number. Azure, for one, rejects them.
-_BOUNDS = ("maxItems", "maxLength", "minimum")
+# The last is quoted, as errors about a prompt's length have the bare word.
+_BOUNDS = ("maxItems", "maxLength", "minimum", "'maximum'")
 _SELF_HOSTED = ("openai", "ollama", "ollama_chat", "hosted_vllm", "lm_studio", "llamafile")
 _MOST_CHOICES, _MOST_GOOGLE_CHOICES = 32, 8
 # How servers that cannot give several choices fail when asked to.

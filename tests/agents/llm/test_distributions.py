@@ -10,7 +10,7 @@ from normcascade.agents import Situation, load_mind
 from normcascade.agents.llm.minds import live_mind
 from normcascade.agents.llm.survey import run_survey
 from normcascade.experiments import compare, score, survey
-from normcascade.scenarios import Framing, Gender, InputError, Tie
+from normcascade.scenarios import Framing, Gender, InputError, Tie, load_scenarios
 
 from ...llm_fixtures import estimate_survey, stories
 from ...loopback_model import MODEL, answer, fails, prompt, says
@@ -164,7 +164,7 @@ def test_a_surveys_chances_reach_its_file_its_mind_and_its_scores(server, llm, t
     assert set(result.wording["spread"]) == {0}
     answers = result.save(tmp_path / "out", report=False) / "answers.csv"
     assert set(result.answers["format_version"]) == {3}
-    at = replace(WITNESS, scenario=replace(SCENARIOS[0], scenario_set="normreact", id="1"))
+    at = replace(WITNESS, scenario=load_scenarios(file)[0])
     assert load_mind(answers).decide(at)["gossip"] == 0.25
     assert set(score(answers).rates["rate"]) == {0.25}
 

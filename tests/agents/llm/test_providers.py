@@ -187,12 +187,12 @@ def test_a_prompt_that_the_server_cut_or_refused_asks_for_a_longer_context(serve
             run_survey(MODEL, long_story, llm())
 
 
-def test_a_schema_holds_no_keyword_that_its_host_rejects(server, llm):
+@pytest.mark.parametrize("keyword", ["maxItems", "minimum", "maximum"])
+def test_a_schema_holds_no_keyword_that_its_host_rejects(server, llm, keyword):
     def azure(request):
-        bounded = "maxItems" in json.dumps(request)
-        return (
-            fails(400, "Invalid schema: 'maxItems' is not permitted.") if bounded else says(FINAL)
-        )
+        bounded = keyword in json.dumps(request)
+        refusal = fails(400, f"Invalid schema: '{keyword}' is not permitted.")
+        return refusal if bounded else says(FINAL)
 
     server.respond = azure
     assert run_survey("azure/gpt-4o", ONE, llm()).usage.calls == 1

@@ -74,7 +74,7 @@ def test_answers_are_keyed_by_all_that_is_sent_and_nothing_else(server, llm):
 
 
 def test_the_store_records_what_was_sent(server, llm):
-    settings = llm(temperature=0.5, concurrency=1)
+    settings = llm(temperature=0.5, elicit="choice", concurrency=1)
     run_survey(MODEL, stories(1), settings)
     request, served_by = execute(settings.store, "SELECT request, served_by FROM answers")[0]
     assert json.loads(request) == server.requests[0] | {"model": MODEL, "api_base": server.address}
