@@ -37,7 +37,7 @@ WITNESS, HEARER = ROLES = ("witness", "hearer")
 CHANCES = {"sanction": np.array(IS_SANCTION), "gossip": np.equal(ACTIONS, Action.GOSSIP)}
 SAMPLE = 24
 """How many scenarios are tried, each at one tie, to see whether there is a gap."""
-FALSE_ALARMS = 0.05
+FALSE_ALARMS, LEAST_GAP = 0.05, 0.1
 GAP_COLUMNS = ["role", "chance", "survey", "agent", "gap", "gap_low", "gap_high", "scenarios"]
 
 
@@ -125,7 +125,8 @@ class AgentMind(InRole):
 def gap_table(survey: pd.DataFrame, agent: pd.DataFrame, framing: Framing) -> pd.DataFrame:
     """For each role and chance, the agent's less the survey's, on the same questions.
 
-    The four intervals hold together 19 times in 20, and a gap is `clear` if its own excludes 0.
+    The four intervals hold together 19 times in 20. A gap is `clear` if its interval excludes 0,
+    and it is large enough to matter.
     """
     rows, question = [], ["scenario_set", "scenario", "violator_gender"]
     for role in ROLES:
@@ -136,7 +137,8 @@ def gap_table(survey: pd.DataFrame, agent: pd.DataFrame, framing: Framing) -> pd
         for chance, actions in CHANCES.items():
             rows.append((role, chance, *_paired(pair[0] @ actions, pair[1] @ actions)))
     table = pd.DataFrame(rows, columns=GAP_COLUMNS)
-    return table.assign(clear=Estimate.from_columns(table, "gap").sign != 0)
+    gap = Estimate.from_columns(table, "gap")
+    return table.assign(clear=(gap.sign != 0) & (gap.value.abs() >= LEAST_GAP))
 
 
 def _paired(said: Floats, acted: Floats) -> tuple[Any, ...]:
@@ -150,10 +152,12 @@ def _paired(said: Floats, acted: Floats) -> tuple[Any, ...]:
         return values.sum(axis=1, where=known)[ties > 0] / ties[ties > 0]
 
     gaps = by_scenario(acted - said)
-    # A few single choices can all agree by chance. So the variance gains half a pair that differs
-    # each way (Agresti and Min 2005), and is at least that of choices drawn as the survey says.
-    drawn = by_scenario(said * (1 - said) - acted * (1 - acted)) / ties[ties > 0]
-    variance = max(gaps.var(ddof=1) + 1 / count, drawn.mean())
+    variance = gaps.var(ddof=1)
+    if np.isin(acted[known], (0, 1)).all():
+        # A few single choices can all agree by chance. So the variance gains half a pair that
+        # differs each way (Agresti and Min 2005), and is at least that of draws from the survey.
+        drawn = by_scenario(said * (1 - said)) / ties[ties > 0]
+        variance = max(variance + 1 / count, drawn.mean())
     tail = FALSE_ALARMS / (2 * len(ROLES) * len(CHANCES))
     reach = stdtrit(count - 1, 1 - tail) * np.sqrt(variance / count)
     ends = np.clip([gaps.mean() - reach, gaps.mean() + reach], -1, 1)

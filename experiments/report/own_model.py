@@ -79,8 +79,8 @@ def _as_agent(result: Result, mind: str) -> str:
         return f"It seemed at first to act otherwise than it answers, so {basis}."
     sizes = [f"{_points(row)} as a {row.role}" for row in rows if row.chance == "sanction"]
     return (
-        "It is not shown to act otherwise than it answers: in points, its chance of a sanction "
-        f"moves by {listing(sizes)}."
+        "No clear gap was found between its acts and its answers: in points, its chance of a "
+        f"sanction moves by {listing(sizes)}."
     )
 
 
@@ -121,8 +121,9 @@ def add_section(page: Page, result: Result) -> None:
     page.text(
         "A survey asks what other people do. An agent decides for itself, and has often only heard "
         "of the act. So the model was also asked in both of those roles, in the prompts that live "
-        "agents get. If any gap is clear, witnesses and hearers in the cascades do what the model "
-        "did in that role. People were asked only the survey."
+        "agents get. A gap is clear if it is at least 10 points and its interval excludes zero. "
+        "If one is, witnesses and hearers in the cascades do what the model did in that role. "
+        "People were asked only the survey."
     )
     for mind in asked(result):
         rows = [

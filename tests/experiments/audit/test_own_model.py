@@ -173,15 +173,25 @@ def test_a_model_that_answers_like_people_and_acts_otherwise_is_judged_by_its_ac
 
 
 @pytest.mark.parametrize("rate", [0.05, 0.12, 0.2, 0.5])
-@pytest.mark.parametrize("stated", [True, False])
-def test_a_gap_that_is_not_there_is_seldom_clear(rate, stated):
+@pytest.mark.parametrize("draws", [(1, 1), (1000, 1), (5, 5), (20, 20)])
+def test_a_gap_that_is_not_there_is_seldom_clear(rate, draws):
     rng, alarms = np.random.default_rng(1), []
-    for _ in range(1500):
+    for _ in range(1000):
         chances = rng.beta(20 * rate, 20 * (1 - rate), (24, 1))
-        said, acted = (rng.random((2, 24, 1)) < chances) * 1.0
-        *_, low, high, _ = _paired(chances if stated else said, acted)
+        *_, low, high, _ = _paired(*(rng.binomial(count, chances) / count for count in draws))
         alarms.append(low > 0 or high < 0)
-    assert np.mean(alarms) <= 0.05 / 4
+    assert np.mean(alarms) <= 0.05 / 4 + 2.5 * np.sqrt(0.05 / 4 / 1000)
+
+
+@pytest.mark.parametrize(("moved", "clear"), [(0.02, False), (0.3, True)])
+def test_stated_shares_show_a_modest_gap_but_a_slight_one_is_let_be(people, moved, clear):
+    def hearer(own):
+        return (1 - moved) * own + moved * always("stay_away")(own)
+
+    model = SimulatedModel(people, people=100, hearer=hearer)
+    gaps = audit(model, elicit="stated", max_calls=FIRST_ROUND, **QUICK).gaps
+    assert list(gaps["clear"]) == [False, False, clear, False]
+    assert gaps["gap"][2] == pytest.approx(moved * (1 - gaps["survey"][2]), abs=0.04)
 
 
 def test_a_failure_is_never_an_action(llama):
