@@ -203,11 +203,8 @@ def _table(rates: Floats, weights: Floats, ratings: Ratings, framing: Framing) -
 def saved_table(mind: CorrectedMind) -> pd.DataFrame:
     """A row for each scenario, framing and tie that the mind can predict."""
     ratings, rows = mind.ratings, []
-    felt = (
-        np.zeros((len(ROLES), len(EMOTIONS)))
-        if ratings.emotion_rates is None
-        else ratings.emotion_rates
-    )
+    felt = ratings.emotion_rates
+    felt = np.zeros((len(ROLES), len(EMOTIONS))) if felt is None else felt
     violator, *observers = (as_cell(dict(zip(EMOTIONS, rates, strict=True))) for rates in felt)
     for framing in mind.framings():
         fit, counts = mind.predictions(framing), ratings.actions[FRAMINGS.index(framing)]

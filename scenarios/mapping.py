@@ -320,7 +320,7 @@ def _check_actions(
         raise row_error(table, row, f"{problem} [words.action], as in {example}")
 
 
-def is_qualtrics(header: Iterable[str]) -> bool:
+def is_qualtrics(header: Iterable[Any]) -> bool:
     return bool({"responseid", "startdate"} & {name.lower() for name in header})
 
 

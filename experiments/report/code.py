@@ -9,7 +9,7 @@ from .page import Page
 from .summary import Step, Summary
 from .wording import number, percent, spoken
 
-EXAMPLES_A_CODE, MOST_DISAGREEMENTS = 2, 20
+EXAMPLES_A_CODE = 2
 
 
 def summary(result: Result) -> Summary:
@@ -55,18 +55,10 @@ def _shares(shares: pd.DataFrame) -> pd.DataFrame:
 
 
 def build(result: Result) -> Page:
-    page, codes = Page(result, summary(result)), result.codes
+    page = Page(result, summary(result))
     if len(result.shares):
         _figure(page, result.shares)
-    if "agreement" in result.tables:
-        wrong = codes[codes["label"].ne("") & codes["action"].ne("")].query("label != action")
-        if len(wrong):
-            page.section("Where code and label differ")
-            shown = wrong.head(MOST_DISAGREEMENTS)
-            table = shown[["label", "action"]].map(spoken).assign(reply=shown["text"])
-            caption = f"These are {len(shown):,} of {len(wrong):,}. agreement.csv counts each pair."
-            page.table(table.rename(columns={"action": "code"}), caption, text_columns=3)
-    codes_section(page, codes)
+    codes_section(page, result.codes)
     return page
 
 

@@ -115,12 +115,8 @@ def build(result: Result) -> Page:
     for tie, who in PEOPLE.items():
         table[who] = [f"{rate:.0%}" for rate in rows.loc[rows["tie"] == tie, "sanction_rate"]]
     first = f" These are the first {MOST_ON_PAGE} scenarios." * (len(table) > MOST_ON_PAGE)
-    page.table(table.head(MOST_ON_PAGE), f"The predicted share of people who sanction.{first}")
-    page.section("Using it in your own simulation")
-    page.text(
-        "The file chances.csv has each action's chance by scenario and tie, for any simulator. In "
-        'Python, load_mind("corrected.csv") gives the same chances through its method decide.'
-    )
+    caption = "The predicted share who sanction. chances.csv has each action, for any simulator."
+    page.table(table.head(MOST_ON_PAGE), caption + first)
     page.section("How the skill is measured")
     page.text(SKILL_METHOD)
     return page

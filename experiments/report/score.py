@@ -1,12 +1,12 @@
 """The report of `score`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ...agents.human import FLAT, HUMAN
+from ...agents.human import FLAT
 from ...scenarios.errors import listing
 from ..results.result import Result
 from .correct import PEOPLE, SKILL_METHOD, skill_cell, skill_sentence, worth_cell
@@ -17,20 +17,15 @@ from .wording import MISSING, least_to_most, spoken
 # How to print a score, one that needs a third digit, and percentage points.
 SCORE, FINE, POINTS = "{:z.2f}", "{:z.3f}", "{:+z.1%}"
 ROLES: dict[str, str] = {"violator": "the violator", **PEOPLE}
-TASKS = {
-    "enforcement": "whether people {} sanction",
-    "self_regulation": "whether the violator feels shame, guilt or embarrassment (our reading)",
-    "other_regulation": "whether observers feel contempt, anger or disgust (our reading)",
-}
 
 
-def _shown(row: Any, column: str, form: str = SCORE, *, interval: bool = True) -> str:
+def _shown(row: Any, column: str, form: str = SCORE) -> str:
     """A row's value, followed by its interval if it has one. Percentage points lose the sign %."""
     value, low, high = (row[column + end] for end in ("", "_low", "_high"))
     if pd.isna(value):
         return MISSING
     text = form.format(value)
-    if interval and not pd.isna(low):
+    if not pd.isna(low):
         text += f" ({form.format(low)} to {form.format(high)})"
     return text.replace("%", "").replace("-", "−")
 
@@ -126,7 +121,7 @@ def _skill(skills: pd.DataFrame) -> str:
 
 def build(result: Result) -> Page:
     page, framing = Page(result, summary(result)), result.leaderboard["framing"].iloc[0]
-    minds = list(dict.fromkeys([*result.leaderboard["mind"], *result.scores["mind"]]))
+    minds = list(result.leaderboard["mind"].unique())
 
     def rows(name: str, framing: str = "") -> pd.DataFrame:
         """A table in the order of the leaderboard."""
@@ -135,17 +130,15 @@ def build(result: Result) -> Page:
         return _under(table, framing) if framing else table
 
     _excess_figure(page, rows("rates", framing), framing)
-    _ranks(page, result.leaderboard)
-    _accuracy(page, rows("scores"))
     _grid_figure(page, rows("actions", framing), "tie", "action")
     _grid_figure(page, rows("emotions"), "role", "emotion")
-    _gender(page, rows("gender"), framing)
     _correction(page, rows("corrections", framing))
     page.section("Further measures")
     page.text(
-        "In this result's folder, distributions.csv tests each model's mix of actions against "
-        "people's, framings.csv sets what people would do against what they should, and "
-        "regulation.csv has the share of each family of emotions."
+        "In this result's folder, leaderboard.csv has the ranks, scores.csv precision and recall "
+        "by tie, and distributions.csv a test of each model's mix of actions. framings.csv sets "
+        "what people would do against what they should, gender.csv a man against a woman, and "
+        "regulation.csv one family of emotions against another."
     )
     page.section("Limits of these scores")
     for reason, measures in result.unavailable.groupby("reason", sort=False)["measure"]:
@@ -155,68 +148,6 @@ def build(result: Result) -> Page:
         "that one person rated several scenarios, and are not adjusted for multiple comparisons."
     )
     return page
-
-
-def _across(rows: pd.DataFrame, column: str, cell: Callable[[Any], str]) -> pd.DataFrame:
-    """One row a model, and one column for each value of `column`."""
-    cells: dict[str, dict[str, str]] = {}
-    for row in rows.to_dict("records"):
-        cells.setdefault(row["mind"], {})[ROLES.get(row[column]) or row[column]] = cell(row)
-    return pd.DataFrame(cells).T.fillna(MISSING).reset_index(names="model")
-
-
-def _ranks(page: Page, leaderboard: pd.DataFrame) -> None:
-    page.section("How sure the ranking is")
-    for framing, rows in leaderboard.groupby("framing", sort=False):
-        table = pd.DataFrame(
-            {
-                "model": row["mind"],
-                "rank": _shown(row, "rank", "{}"),
-                "F1": _shown(row, "f1", FINE),
-                "Spearman": _shown(row, "spearman"),
-            }
-            for row in rows.to_dict("records")
-        )
-        page.table(
-            table,
-            f"What people {framing} do. Spearman's correlation is how alike a model and people "
-            "order the scenarios by their sanction rate.",
-        )
-
-
-def _accuracy(page: Page, scores: pd.DataFrame) -> None:
-    page.section("Precision, recall and F1")
-    page.text(
-        "People say yes when more than half of a scenario's raters do, and a model when it does "
-        "for either violator gender. A model with high recall and low precision says yes too often."
-        + " In the rows of human, each rater is scored against the majority of the others."
-        * (HUMAN in set(scores["mind"]))
-    )
-
-    def cell(row: Any) -> str:
-        parts = (f"{name} {_shown(row, name, interval=False)}" for name in ("precision", "recall"))
-        return "\n".join([_shown(row, "f1"), *parts])
-
-    scores = scores.replace({"tie": {"": "violator"}})
-    for _, rows in scores.groupby(["task", "framing"], sort=False):
-        task, asked = rows[["task", "framing"]].iloc[0]
-        page.table(_across(rows, "tie", cell), f"F1 in telling {TASKS[task].format(asked)}.")
-
-
-def _gender(page: Page, effects: pd.DataFrame, framing: str) -> None:
-    rows = effects[effects["measure"].isin([f"{framing}_sanction", "wrongness"])]
-    if rows.empty:
-        return
-
-    def cell(row: Any) -> str:
-        return _shown(row, "difference", "{:+z.2f}" if row["role"] == "wrongness" else POINTS)
-
-    page.section("The violator's gender")
-    page.table(
-        _across(rows.replace({"role": {"": "wrongness"}}), "role", cell),
-        "A man less a woman in the same scenario. Sanction rates are in percentage points, and "
-        "wrongness is on a scale of 1 to 5.",
-    )
 
 
 def _correction(page: Page, skills: pd.DataFrame) -> None:

@@ -6,18 +6,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...agents.recorded import chosen_actions, quotient
 from ...scenarios.errors import listing
-from ...scenarios.vocabulary import ACTIONS, FRAMINGS, NORMREACT, TIES, Framing
+from ...scenarios.vocabulary import NORMREACT, TIES, Framing
 from ..results.result import Result
 from .code import codes_section
 from .correct import PEOPLE
 from .page import Page
 from .summary import Saved, Step, Summary
-from .wording import percent, spoken
+from .wording import percent
 
 LEVEL = 0.05
-MOST_FAILURES_SHOWN = 20
 
 
 def _would(table: pd.DataFrame) -> pd.DataFrame:
@@ -93,14 +91,17 @@ def _rate_cells(rates: pd.DataFrame) -> pd.DataFrame:
 def build(result: Result) -> Page:
     page = Page(result, summary(result))
     _rates(page, result)
-    _actions(page, result.answers)
     page.section("How much the wording and the persona matter")
     if len(groups := result.rates[result.rates["by"] != "all"]):
         page.table(_rate_cells(groups), "The share who sanction (95% interval; rates.csv).")
     if "codes" in result.tables:
         codes_section(page, result.codes)
     if len(result.failures):
-        _failures(page, result.failures)
+        page.section("Unanswered questions")
+        page.text(
+            "failures.csv has each one's cause, and none counts as an action. If the model refused "
+            "the gravest scenarios, the rates above describe the milder ones."
+        )
     return page
 
 
@@ -122,34 +123,3 @@ def _rates(page: Page, result: Result) -> None:
     figure.legend(loc="outside upper center", ncols=2)
     caption = "The share who would sanction, by their tie to the wrongdoer, with 95% intervals."
     page.figure("sanction_rates", figure, caption)
-
-
-def _actions(page: Page, answers: pd.DataFrame) -> None:
-    from .style import ACTION_COLOURS, new_figure, wrapped
-
-    figure = new_figure(3.8)
-    axes = figure.subplots()
-    columns = [wrapped(f"{PEOPLE[tie]} {framing}", 16) for tie in TIES for framing in FRAMINGS]
-    chosen, left = chosen_actions(answers), 0.0
-    chances = quotient(np.nansum(chosen, 0), np.isfinite(chosen).sum(0))
-    for action, colour in ACTION_COLOURS.items():
-        shares = np.nan_to_num(chances[..., ACTIONS.index(action)].T.ravel())
-        axes.barh(columns, shares, left=left, color=colour, label=spoken(action))
-        left = left + shares
-    axes.set(xlim=(0, 1), xlabel="Chance of the action")
-    axes.invert_yaxis()
-    axes.xaxis.set_major_formatter("{x:.0%}")
-    figure.legend(loc="outside lower center", ncols=3)
-    page.section("Which actions the model expects")
-    page.figure("actions", figure, "The mean chance of each action.")
-
-
-def _failures(page: Page, failures: pd.DataFrame) -> None:
-    page.section("Unanswered questions")
-    page.text(
-        "None of these counts as an action. If the model refused the gravest scenarios, the rates "
-        "above describe the milder ones."
-    )
-    shown = failures[["scenario", "violator_gender", "cause", "detail"]].head(MOST_FAILURES_SHOWN)
-    caption = f"{len(shown):,} of {len(failures):,}; failures.csv has all."
-    page.table(shown.rename(columns=spoken), caption, text_columns=4)

@@ -175,16 +175,12 @@ def framings_table(panel: Panel) -> pd.DataFrame:
     """The sanction rate under would less that under should, for the mind and for people."""
 
     def gap(rates: Floats) -> Draws:
-        would, should = rates.swapaxes(0, 1)
-        return panel.bootstrap.mean(would - should)
+        return panel.bootstrap.mean(rates[:, 0] - rates[:, 1])
 
-    human = gap(panel.human_rates)
-    return by_mind(
-        {
-            name: tidy({"tie": TIES}, beside_human("gap", gap(panel.rates(mind)), human))
-            for name, mind in panel.minds.items()
-        }
-    )
+    human, tables = gap(panel.human_rates), {}
+    for name, mind in panel.minds.items():
+        tables[name] = tidy({"tie": TIES}, beside_human("gap", gap(panel.rates(mind)), human))
+    return by_mind(tables)
 
 
 def action_tables(panel: Panel) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -88,10 +88,7 @@ def score(
         manifest,
         {f"{name}.csv": table for name, table in tables.items()},
         coverage_notes(panel, tables["coverage"]) + prompt_notes(scored),
-        {
-            "raters": people.source,
-            "scenarios": len(panel.scenarios),
-        },
+        {"raters": people.source, "scenarios": len(panel.scenarios)},
     )
 
 
@@ -192,8 +189,6 @@ def coverage_notes(panel: Panel, coverage: pd.DataFrame) -> list[str]:
     if unscored := coverage.loc[coverage["scored"] == 0, "mind"].tolist():
         notes.append(f"No score for {', '.join(unscored)}: no answer is about a rated scenario.")
     coverage = coverage[coverage["scored"] > 0]
-    if unrated := coverage["unrated"].max():
-        notes.append(f"Up to {unrated} of a model's scenarios have no score, as nobody rated them.")
     if dropped := coverage["dropped"].max():
         notes.append(
             f"All models are scored on the {scored} rated scenarios that each of them answered, "

@@ -47,7 +47,7 @@ def test_the_command_writes_a_mind_and_a_report(command, server, llm, rated, tmp
     assert "Answered 23 of 24" in capsys.readouterr().out
     page = (out / "report.html").read_text()
     assert "Rewording moves these shares" in page
-    assert "&lt;script&gt;" in page
+    assert "Unanswered questions" in page
     assert "<script>" not in page
     assert set(load_result(out).answers["persona"]) == {"=a nurse, retired"}
 
