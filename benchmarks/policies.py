@@ -33,12 +33,13 @@ def speed(release: Path, rounds: int) -> None:
     command = [*PROGRAM, "policies", str(EXAMPLES / "workplace_gossip.toml"), "--overwrite"]
     with tempfile.TemporaryDirectory() as scratch:
         folder, times = Path(scratch), []
+        kernel = os.environ.get("NUMBA_CACHE_DIR", "kernel")
         for turn in range(1 + rounds):  # the first compiles
             os.environ["NORMCASCADE_CACHE"] = str(folder / f"points-{turn}")
             small = ["--set", "replicates=1", "--set", "choice.points=0"] * (not turn)
             times.append(
                 [
-                    seconds(python, [*command, *small, "--out", side], folder, side)
+                    seconds(python, [*command, *small, "--out", side], folder, kernel)
                     for side, python in pythons.items()
                 ]
             )
@@ -101,6 +102,6 @@ if __name__ == "__main__":
     given = parser.parse_args()
     if given.release:
         speed(given.release, given.rounds)
-    placebo_tables()
     if given.placebos:
+        placebo_tables()
         placebo_models(given.placebos)
