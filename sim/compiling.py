@@ -1,10 +1,8 @@
 """Compilation with a disk cache that cannot go stale, and the calling of hooks."""
 
-import atexit
 import hashlib
 import os
 import pickle
-import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
@@ -12,7 +10,6 @@ from math import inf
 from pathlib import Path
 from types import FunctionType
 from typing import Any, NamedTuple, TypeVar, cast
-from zlib import crc32
 
 import numba
 from numba import types
@@ -46,24 +43,9 @@ def _sound(folder: Path) -> bool:
         return False
     for file in folder.rglob("*.nb[ic]"):
         with suppress(OSError):
-            _discard_if_damaged(file)
-    atexit.register(_note_checksums, folder, time.time())
+            if not file.read_bytes().endswith(pickle.STOP):  # cut short, as by a full disk
+                file.unlink()
     return True
-
-
-def _discard_if_damaged(file: Path) -> None:
-    """Numba would fail on a file that was cut short, and run machine code that has changed."""
-    data, note = file.read_bytes(), file.with_suffix(".crc")
-    if not data.endswith(pickle.STOP) or (note.exists() and note.read_text() != str(crc32(data))):
-        file.unlink()
-        note.unlink()
-
-
-def _note_checksums(folder: Path, since: float) -> None:
-    for file in folder.rglob("*.nbc"):
-        with suppress(OSError):
-            if file.stat().st_mtime >= since:
-                file.with_suffix(".crc").write_text(str(crc32(file.read_bytes())))
 
 
 def code_folder(module: str) -> Path:

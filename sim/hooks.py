@@ -1,22 +1,21 @@
 """All that the hooks of a user's mechanism or policy may use. See docs/extending.md."""
 
-from .engine.actions import (
-    DO_NOTHING,
-    GOSSIP,
-    INFORM_AUTHORITY,
-    PHYSICAL_CONFRONTATION,
-    PRAISE,
-    STAY_AWAY,
-    STRANGER,
-    STRONG,
-    SUPPORT,
-    VERBAL_CONFRONTATION,
-    WEAK,
-    is_sanction,
-)
-from .engine.draws import new_purpose, uniform
-from .engine.incidents import Event
-from .engine.records import Records
+from .engine.actions import DO_NOTHING as DO_NOTHING
+from .engine.actions import GOSSIP as GOSSIP
+from .engine.actions import INFORM_AUTHORITY as INFORM_AUTHORITY
+from .engine.actions import PHYSICAL_CONFRONTATION as PHYSICAL_CONFRONTATION
+from .engine.actions import PRAISE as PRAISE
+from .engine.actions import STAY_AWAY as STAY_AWAY
+from .engine.actions import STRANGER as STRANGER
+from .engine.actions import STRONG as STRONG
+from .engine.actions import SUPPORT as SUPPORT
+from .engine.actions import VERBAL_CONFRONTATION as VERBAL_CONFRONTATION
+from .engine.actions import WEAK as WEAK
+from .engine.actions import is_sanction as is_sanction
+from .engine.draws import new_purpose as new_purpose
+from .engine.draws import uniform as uniform
+from .engine.incidents import Event as Event
+from .engine.records import Records as Records
 from .society.mechanisms import (
     authority,
     avoidance,
@@ -27,42 +26,14 @@ from .society.mechanisms import (
     reputation,
     status,
 )
-from .society.mechanisms.false_accusations import penalise
+from .society.mechanisms.false_accusations import penalise as penalise
 from .society.policies import silencing
-from .society.policies.replacing import Replacement
-from .society.policies.silencing import ban, mute
-from .society.state import Incident
-from .society.submodel import Start, always
-
-__all__ = [
-    "DO_NOTHING",
-    "GOSSIP",
-    "INFORM_AUTHORITY",
-    "PHYSICAL_CONFRONTATION",
-    "PRAISE",
-    "STAY_AWAY",
-    "STRANGER",
-    "STRONG",
-    "SUPPORT",
-    "VERBAL_CONFRONTATION",
-    "WEAK",
-    "Event",
-    "Incident",
-    "Ledger",
-    "Person",
-    "Records",
-    "Replacement",
-    "Society",
-    "Start",
-    "Tally",
-    "always",
-    "ban",
-    "is_sanction",
-    "mute",
-    "new_purpose",
-    "penalise",
-    "uniform",
-]
+from .society.policies.replacing import Replacement as Replacement
+from .society.policies.silencing import ban as ban
+from .society.policies.silencing import mute as mute
+from .society.state import Incident as Incident
+from .society.submodel import Start as Start
+from .society.submodel import always as always
 
 
 class Person(

@@ -7,7 +7,6 @@ import runpy
 import shutil
 import subprocess
 import sys
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -306,7 +305,6 @@ def test_a_policy_in_plain_python_is_an_ordinary_class():
         def doubled(self):
             return 2 * self.limit
 
-    @dataclass
     class Quiet(Policy):
         telling: float = 0
 

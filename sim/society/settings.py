@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import reduce
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import (
     Field,
@@ -21,7 +21,7 @@ from ...scenarios.settings import Probability, Settings, merged, split_names
 from .mechanisms import MECHANISM_SETS, MECHANISMS
 from .outside import made, python_file
 from .policies import NO_POLICY, POLICIES
-from .policies.replacing import OwnPolicy
+from .policies.replacing import OneOrMany, OwnPolicy
 from .state import MAX_INJECTIONS
 from .submodel import MAX_STEPS, Mechanism, Policy, Submodel
 from .weights import Weights
@@ -112,7 +112,7 @@ class SocietySettings(_Mechanisms):
     """The mean chance that a person violates in a step, before remorse and deterrence."""
     propensity_spread: float = Field(default=1, ge=0, le=3)
     """How far people differ in that chance: the standard deviation of its logarithm."""
-    inject: tuple[Injection, ...] = Field(default=(), max_length=MAX_INJECTIONS)
+    inject: Annotated[tuple[Injection, ...], OneOrMany, Field(max_length=MAX_INJECTIONS)] = ()
     """Violations that happen for certain, such as [{step = 10, person = "hub"}]."""
     generations: int = Field(default=2, ge=0, le=100)
     """How many times over one incident may set off another."""
@@ -137,11 +137,6 @@ class SocietySettings(_Mechanisms):
     @field_serializer("mechanisms", when_used="json")
     def _classes_by_name(self, names: tuple[Any, ...]) -> list[str]:
         return [getattr(name, "__name__", name) for name in names]
-
-    @field_validator("inject", mode="before")
-    @classmethod
-    def _one_or_many(cls, given: Any) -> Any:
-        return [given] if isinstance(given, dict | Injection) else given
 
     @property
     def submodels(self) -> dict[str, Mechanism[Any]]:

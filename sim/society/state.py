@@ -215,8 +215,11 @@ def speaks(action: int) -> bool:
 
 @inlined
 def silenced(society: Society, person: int) -> bool:
-    ledger = society.ledgers[person]
-    return max(ledger.muted_until, ledger.banned_until) >= society.clock.step
+    ledger, step = society.ledgers[person], society.clock.step
+    return (
+        society.clock.silenced_until >= step
+        and max(ledger.muted_until, ledger.banned_until) >= step
+    )
 
 
 STEP, ESCALATING, OFFSPRING = 17, 29, 30  # purposes of draws

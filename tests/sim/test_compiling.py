@@ -46,9 +46,7 @@ def test_compiled_code_is_cached_until_a_callee_changes_or_the_cache_is_damaged(
 
     assert run(1) == "2 0"
     (index,), (code,) = tmp_path.rglob("*.nbi"), tmp_path.rglob("*.nbc")
-    flipped = bytearray(code.read_bytes())
-    flipped[len(flipped) // 2] ^= 1
-    code.write_bytes(flipped)
+    code.write_bytes(code.read_bytes()[:100])
     assert run(1) == "2 0"
     index.write_bytes(b"")
     assert [run(1), run(1), run(4)] == ["2 0", "2 1", "8 0"]

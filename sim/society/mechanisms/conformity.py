@@ -21,13 +21,8 @@ class Conformity(Mechanism):
         return self.odds if incident.sanctioned else 1
 
 
-class Bystander(Mechanism):
+class Bystander(Conformity):
     """People sanction less readily once somebody has."""
 
     odds: float = Field(default=0.53, ge=0.001, le=1)
     """What the odds of sanctioning are multiplied by."""
-
-    provenance = "default borrowed"
-
-    def sanction_odds(self, society: Society, incident: Incident, event: Event) -> float:
-        return self.odds if incident.sanctioned else 1

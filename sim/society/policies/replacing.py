@@ -20,7 +20,9 @@ from ..submodel import Policy
 ENROLLING, COMPLYING = 35, 36  # purposes of draws
 CONFRONTATIONS = (Action.VERBAL_CONFRONTATION, Action.PHYSICAL_CONFRONTATION)
 
-OneOrMany = BeforeValidator(lambda given: [given] if isinstance(given, str | Mapping) else given)
+OneOrMany = BeforeValidator(
+    lambda given: [given] if isinstance(given, str | Mapping | Settings) else given
+)
 
 
 class Replacement(Settings):

@@ -10,7 +10,7 @@ from ...engine.incidents import Event
 from ...engine.records import Count, Records
 from .. import state
 from ..mechanisms import authority
-from ..state import Incident, speaks
+from ..state import Incident, silenced, speaks
 from ..submodel import MAX_STEPS, Policy, always
 
 MUTING, BANNING, LIMITING = map(new_purpose, ("muting", "banning", "limiting"))
@@ -55,25 +55,6 @@ class Mute(Policy[Society]):
 
     needs, idle = authority.JUDGES, "nobody is penalised, and so nobody is muted"
 
-    @always
-    def violation_chance(self, society: Society, person: int) -> float:
-        if not _is_muted(society, person):
-            return 1
-        return 1 - society.ledgers[person].blocked
-
-    @always
-    def restrict(self, society: Society, incident: Incident, event: Event) -> None:
-        if _is_muted(society, event.person) and speaks(event.action):
-            event.action = DO_NOTHING
-
-    @always
-    def after_cascades(self, society: Society) -> None:
-        if society.clock.silenced_until >= society.clock.step:
-            for person, ledger in enumerate(society.ledgers):
-                if ledger.muted_until >= society.clock.step and society.people[person].present:
-                    ledger.steps_muted += 1
-                    society.tally.muted += 1
-
     def enforce(self, society: Society) -> None:
         for case in society.cases[: society.clock.cases]:
             if case.size and uniform(case.key, MUTING, 0) < self.strength:
@@ -82,26 +63,39 @@ class Mute(Policy[Society]):
                 if not ledger.mute_strikes:
                     mute(society, case.violator, self.steps, self.blocks)
 
+    # The hooks below carry out every mute and ban, whichever policy gave it.
+
+    @always
+    def violation_chance(self, society: Society, person: int) -> float:
+        if not silenced(society, person):
+            return 1
+        ledger = society.ledgers[person]
+        return 0 if ledger.banned_until >= society.clock.step else 1 - ledger.blocked
+
+    @always
+    def restrict(self, society: Society, incident: Incident, event: Event) -> None:
+        if silenced(society, event.person):
+            is_banned = society.ledgers[event.person].banned_until >= society.clock.step
+            if is_banned or speaks(event.action):
+                event.action = DO_NOTHING
+
+    @always
+    def after_cascades(self, society: Society) -> None:
+        step = society.clock.step
+        if society.clock.silenced_until >= step:
+            for person, ledger in enumerate(society.ledgers):
+                if silenced(society, person) and society.people[person].present:
+                    ledger.steps_muted += ledger.muted_until >= step
+                    ledger.steps_banned += ledger.banned_until >= step
+                    society.tally.muted += ledger.muted_until >= step
+                    society.tally.banned += ledger.banned_until >= step
+
     @always
     def pardon(self, society: Society) -> None:
         for ledger in society.ledgers:
             if ledger.pardoned:
                 ledger.muted_until = ledger.mute_strikes = 0
-
-
-@inlined
-def mute(society: Society, person: int, steps: int, blocks: float) -> None:
-    """From the next step on. One that ends later stands."""
-    ledger, last = society.ledgers[person], society.clock.step + steps
-    if last >= ledger.muted_until:
-        ledger.muted_until, ledger.blocked = last, blocks
-    society.clock.silenced_until = max(society.clock.silenced_until, last)
-
-
-@inlined
-def _is_muted(society: Society, person: int) -> bool:
-    step = society.clock.step
-    return society.clock.silenced_until >= step and society.ledgers[person].muted_until >= step
+                ledger.banned_until = ledger.ban_strikes = 0
 
 
 class Ban(Policy[Society]):
@@ -114,25 +108,6 @@ class Ban(Policy[Society]):
 
     needs, idle = authority.JUDGES, "nobody is penalised, and so nobody is banned"
 
-    @always
-    def violation_chance(self, society: Society, person: int) -> float:
-        if not _is_banned(society, person):
-            return 1
-        return 0
-
-    @always
-    def restrict(self, society: Society, incident: Incident, event: Event) -> None:
-        if _is_banned(society, event.person):
-            event.action = DO_NOTHING
-
-    @always
-    def after_cascades(self, society: Society) -> None:
-        if society.clock.silenced_until >= society.clock.step:
-            for person, ledger in enumerate(society.ledgers):
-                if ledger.banned_until >= society.clock.step and society.people[person].present:
-                    ledger.steps_banned += 1
-                    society.tally.banned += 1
-
     def enforce(self, society: Society) -> None:
         for case in society.cases[: society.clock.cases]:
             if case.size and uniform(case.key, BANNING, 0) < self.strength:
@@ -141,26 +116,21 @@ class Ban(Policy[Society]):
                 if not ledger.ban_strikes:
                     ban(society, case.violator, self.steps)
 
-    @always
-    def pardon(self, society: Society) -> None:
-        for ledger in society.ledgers:
-            if ledger.pardoned:
-                ledger.banned_until = ledger.ban_strikes = 0
-
 
 @inlined
-def ban(society: Society, person: int, steps: int) -> None:
+def mute(society: Society, person: int, steps: int, blocks: float) -> None:
     """From the next step on. One that ends later stands."""
     ledger, last = society.ledgers[person], society.clock.step + steps
-    if last >= ledger.banned_until:
-        ledger.banned_until = last
+    if last >= ledger.muted_until:
+        ledger.muted_until, ledger.blocked = last, blocks
     society.clock.silenced_until = max(society.clock.silenced_until, last)
 
 
 @inlined
-def _is_banned(society: Society, person: int) -> bool:
-    step = society.clock.step
-    return society.clock.silenced_until >= step and society.ledgers[person].banned_until >= step
+def ban(society: Society, person: int, steps: int) -> None:
+    ledger, last = society.ledgers[person], society.clock.step + steps
+    ledger.banned_until = max(ledger.banned_until, last)
+    society.clock.silenced_until = max(society.clock.silenced_until, last)
 
 
 class RateLimit(Policy[Society]):
