@@ -120,7 +120,8 @@ def build(result: Result) -> Page:
         _figure(result.held_out, facts["unit"]),
         f"Bars are the {facts['held_out']:,} held-out {facts['unit']}, with 95% intervals. Dots "
         "come from the values of a second fit, which saw only the other "
-        f"{facts['rows'] - facts['held_out']:,}. Crosses come from the study as it was given.",
+        f"{facts['rows'] - facts['held_out']:,} and has its own error. Crosses come from the study "
+        "as it was given.",
     )
     page.section("Observed and simulated, on held-out data")
     rows = [

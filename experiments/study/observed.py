@@ -108,7 +108,8 @@ class Cascades(Observed):
         if "mind" in table and table["mind"].nunique() > 1:
             raise InputError(f"{path} holds the cascades of several minds. Keep the rows of one.")
         for name, spelling in SIZES.items():
-            found = [name] if name in table else [c for c in table if re.fullmatch(spelling, c)]
+            alike = [column for column in table.columns if re.fullmatch(spelling, column)]
+            found = [name] if name in table else alike
             if found[1:]:
                 raise InputError(f"{path} has {' and '.join(found)}. Rename one of them to {name}.")
             if found:
@@ -137,7 +138,7 @@ class Cascades(Observed):
             )
         by_hop = np.array([_whole(table, name) for name in names])
         total = by_hop.sum(axis=0)
-        reach = self.counts.get("reach", total)
+        reach = np.asarray(self.counts.get("reach", total))
         _refuse(table, total > reach, "the hops add up to more than reach")
         # Every cascade has witnesses, so hops from 1 that leave nobody over must begin with them.
         if hops[0] == 1 and by_hop[0].all() and (total == reach).any():

@@ -246,7 +246,7 @@ def refuse_codes(listing: Listing, settings: NetworkSettings) -> None:
     ]
     for column in () if settings.tie_values or listing.contacts else listing.details.filter(named):
         counts = listing.details[column].value_counts()
-        counts = counts.groupby(pd.to_numeric(counts.index, errors="coerce")).sum()
+        counts = counts.groupby(pd.to_numeric(counts.index.to_series(), errors="coerce")).sum()
         values = [f"{value:.12g}" for value in counts.index if value > 0]
         scale = [value for value in values if value not in CODES]
         if not scale or not set(scale) <= {*map(str, range(1, 12))}:

@@ -134,7 +134,7 @@ def _counted_people(table: pd.DataFrame) -> int:
     *people, ties = [*filter(None, table.iloc[0])] if len(table) > 2 else [""]
     if len(set(people)) != 1 or not people[0].isdecimal() or ties != str(len(table) - 1):
         return 0
-    names = pd.Series(table.iloc[1:, :2].stack().unique())
+    names = pd.Series(table.iloc[1:, :2].to_numpy().ravel()).drop_duplicates()
     most = np.nanmax([len(names), *pd.to_numeric(names, errors="coerce")])
     return int(people[0]) * (most <= int(people[0]))
 
@@ -329,7 +329,7 @@ def _codes_among_people(listing: Listing) -> list[str]:
     # A short one that names others may well be a person's. A long one is none by chance.
     is_person = named.isin(listing.source) & (named.str.len() < 5)
     codes = named[~is_person & ~named.isin(listing.nodes.index)]
-    others = pd.to_numeric(listing.everyone().difference(codes), errors="coerce").to_numpy()
+    others = pd.to_numeric(listing.everyone().difference(codes).to_series(), errors="coerce")
     return sorted(code for code in codes if not (np.abs(others - int(code)) <= 10).any())
 
 

@@ -71,7 +71,7 @@ class Listing:
     def numbers(self, column: str) -> NDArray[np.float64]:
         if "path" in self.details.attrs and self.details[column].dtype != float:
             return numbers(self.details, column)
-        values = pd.to_numeric(self.details[column], errors="coerce").astype(float).to_numpy()
+        values = np.array(pd.to_numeric(self.details[column], errors="coerce"), np.float64)
         if (wrong := ~np.isfinite(values)).any():
             remedy = "Give every edge one, or choose another network.weight."
             raise self.error(wrong, f"{column!r} is missing or not a number. {remedy}")
@@ -175,7 +175,7 @@ def with_node_table(listing: Listing, settings: NetworkSettings) -> Listing:
         raise unknown_name(f"column of {path}:", given[0], table.columns, "Set network.node_id.")
 
     if (within := within_column(table, settings)) in table:
-        for name in given or table.columns.intersection(ID_COLUMNS):
+        for name in given or table.columns.intersection([*ID_COLUMNS]):
             table[name] = table[within] + ":" + person_names(table[name])
 
     # igraph and yEd number their nodes, and keep people's names in an attribute.

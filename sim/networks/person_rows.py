@@ -93,10 +93,12 @@ def list_grid(
             f'and one grid\'s columns, as in network.ends = "{ego},{next(iter(grid))[:12]}*".'
         )
     spelled = {name.lower(): name for name in grid.values()}
-    rows = [spelled.get(name.lower(), name) for name in names_in(table, ego)]
+    rows = [spelled.get(name.lower()) or str(name) for name in names_in(table, ego)]
     matrix = Matrix(rows, [*grid.values()], table[[*grid]], f"respondents in {ego!r}", sure=True)
     if (cells := _filled_cells(matrix, settings)) is None:
-        words = ", ".join(map(repr, [*filter(None, pd.unique(matrix.cells.stack()))][:8]))
+        words = ", ".join(
+            map(repr, [*filter(None, dict.fromkeys(matrix.cells.to_numpy().flat))][:8])
+        )
         raise InputError(
             f"The grid in {path} holds the answers {words}. List those that are ties in "
             "network.tie_values, from the weakest to the strongest."
