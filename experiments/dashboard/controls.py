@@ -268,7 +268,8 @@ def _entries(names: Iterable[str]) -> dict[str, str]:
     entries: dict[str, str] = {}
     for name in dict.fromkeys(names):
         file = mind_file(name)
-        text = name.replace(str(file), file.name) if file else spoken(name)
+        text = name.replace(str(file), file.name) if file else name
+        text = spoken(text) if text.isidentifier() else text
         entries[name if text in entries else text] = name
     return entries
 

@@ -239,11 +239,15 @@ def _message(events: pd.DataFrame, person: int) -> list[str]:
     return [said for said in events.loc[events["person"] == person, "message"].dropna() if said]
 
 
-@lru_cache(maxsize=8)
 def lay_out(network: Network) -> Floats:
     """[person, 2]: places in the unit disc, near the person's ties and clear of each other."""
+    return _places(network.people, np.array(network.ties(), np.int32).tobytes())
+
+
+@lru_cache(maxsize=8)
+def _places(people: int, ties: bytes) -> Floats:
     # Pivot MDS (Brandes and Pich 2007), as a spring layout takes over 10 s for 2,000 people.
-    (source, target, strong), people = network.ties(), network.people
+    source, target, strong = np.frombuffer(ties, np.int32).reshape(3, -1)
     lengths = coo_array((np.where(strong, 1, WEAK_TIE_LENGTH), (source, target)), (people, people))
     pivots = np.random.default_rng(0).permutation(people)[:PIVOTS]
     squares = csgraph.dijkstra(lengths.tocsr(), directed=False, indices=pivots).T ** 2
@@ -364,7 +368,8 @@ def _chart(now: Playback, moment: Moment, column: str) -> dict[str, Any]:
                 }
             )
         total = f"{side.label}: {latest[0]}" + "".join(f" (no policy: {n})" for n in latest[1:])
-        totals.append((total + " (answers missing)" * bool(side.history.gaps), colour))
+        has_gaps = bool(side.history.timeline["gaps"][: moment.step].any())
+        totals.append((total + " (answers missing)" * has_gaps, colour))
     axis = {"type": "value", "minInterval": 1, "splitNumber": 3}
     below = {"name": "step", "nameLocation": "middle", "nameGap": 20, "splitLine": {"show": False}}
     if spans := {(max(part.start, 1), part.stop) for part in now.parts}:

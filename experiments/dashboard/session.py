@@ -12,7 +12,7 @@ from ...scenarios.errors import InputError
 from ...scenarios.progress import Advance, watched_by
 from .controls import Controls
 from .playback import Playback
-from .scene import find_person
+from .scene import find_person, lay_out
 
 SECONDS_TO_SETTLE = 0.25
 """A slider reports every value that it is dragged past."""
@@ -132,6 +132,7 @@ class Session:
                 showing = " The last values that worked are still showing." * bool(before)
                 self.message = self._refusal = f"{error}{showing}"
                 return
+            lay_out(playback.network)  # which may take seconds, and the page should not wait
         if before and before.network.people != playback.network.people:
             self.chosen = None
         self.playback, self._playing = playback, changes
