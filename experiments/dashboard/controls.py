@@ -134,9 +134,9 @@ class Controls:
             for key, control in self.all(after).items()
             if old[key] != new[key] and key not in (SETTING, MECHANISMS_KEY)
         ]
-        was, now = (split_names(shown[MECHANISMS_KEY]) for shown in (old, new))
+        was, now = (shown[MECHANISMS_KEY].split(",") for shown in (old, new))
         for switch, these, others in (("on", now, was), ("off", was, now)):
-            if names := [spoken(name) for name in these if name not in others]:
+            if names := [spoken(name) for name in these if name and name not in others]:
                 said.append(f"It turned {switch} {listing(names)}.")
         return " ".join(
             ["This setting replaced these values, and some that have no control.", *said]

@@ -22,21 +22,21 @@ from .session import STEPS_PER_SKIP, Session
 STYLE = (Path(__file__).parent / "templates" / "dashboard.css").read_text(encoding="utf-8")
 SECONDS_BETWEEN_DRAWINGS = 0.05
 
-Handler, Element = Callable[[Any], None], solara.Element
+Handler = Callable[[Any], None]
 
-page: Element
+page: solara.Element
 """What Solara serves: a `Dashboard`, which the server puts here."""
 
 
 @solara.component_vue("templates/page.vue")
 def Frame(
-    transport: Element,
-    sidebar: Element,
+    transport: solara.Element,
+    sidebar: solara.Element,
     refusal: str,
     stage: dict[str, Any] | None,
     names: list[str],
-    societies: list[Element],
-    plots: list[Element],
+    societies: list[solara.Element],
+    plots: list[solara.Element],
     event_find: Handler,
 ) -> None: ...
 
@@ -107,7 +107,7 @@ def Dashboard(controls: Controls) -> None:
         charts, idle = scene.charts(now, moment), scene.idle_warnings(now, moment)
         for option in (chart.pop("option") for chart in charts):
             plots += [solara.FigureEcharts(option, attributes={"class": "plot"}, responsive=True)]
-        warnings = dict(zip((POLICY, MECHANISMS_KEY), idle, strict=True))
+        warnings = {POLICY: idle[0], MECHANISMS_KEY: idle[1]}
         stage = scene.headline(now, moment) | {
             "policy": scene.policy_status(now, moment.step),
             "legend": scene.legend(now, moment),
