@@ -36,7 +36,7 @@ _ACTIONS = {
     "celebrate praise": Action.PRAISE,
 }
 _EMOTIONS = {**{name: name for name in EMOTIONS}, "embarrasment": "embarrassment"}
-_GENDERS = {
+GENDER_WORDS = {
     **dict.fromkeys(("male", "m", "man"), "male"),
     **dict.fromkeys(("female", "f", "woman"), "female"),
 }
@@ -131,9 +131,9 @@ def action(cell: str) -> str:
 
 
 def gender(cell: str) -> str:
-    if cell and _keyword(cell) not in _GENDERS:
+    if cell and _keyword(cell) not in GENDER_WORDS:
         raise InputError(f"{cell[:60]!r} is no violator gender. Write male or female.")
-    return _GENDERS.get(_keyword(cell), "")
+    return GENDER_WORDS.get(_keyword(cell), "")
 
 
 def foundation(cell: str) -> str:

@@ -123,19 +123,6 @@ def build(result: Result) -> Page:
         f"{facts['rows'] - facts['held_out']:,} and has its own error. Crosses come from the study "
         "as it was given.",
     )
-    page.section("Observed and simulated, on held-out data")
-    rows = [
-        {
-            "measure": MEASURES[row.measure][0],
-            "level": row.level,
-            "observed": f"{_cell(row.measure, row.observed)} "
-            f"({_cell(row.measure, row.observed_low)} to {_cell(row.measure, row.observed_high)})",
-            "fitted": _cell(row.measure, row.simulated),
-            "before the fit": _cell(row.measure, row.before),
-        }
-        for row in list[Any](result.held_out.itertuples())
-    ]
-    page.table(pd.DataFrame(rows), text_columns=2)
     page.section("What the values mean")
     page.keys(dict(zip(result.fit["key"], result.fit["value"], strict=True)))
     page.text(

@@ -8,18 +8,15 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import coo_array, csgraph
 
+from ...scenarios.cells import GENDER_WORDS
 from ...scenarios.errors import InputError, unknown_name
 from ...scenarios.errors import listing as in_words
-from ...scenarios.vocabulary import GENDERS, Gender, Tie
+from ...scenarios.vocabulary import GENDERS, Tie
 from ..network import Network, Pairs, People, code_pairs, pair_codes
 from .listing import CODES, MISSING_WORDS, YES_OR_NO, Listing, as_amounts, joined, refuse_oversize
 from .settings import STRENGTH_KEYS, NetworkSettings
 from .statistics import overlap
 
-GENDER_WORDS = {
-    **dict.fromkeys(("m", "male", "man"), Gender.MALE.value),
-    **dict.fromkeys(("f", "female", "woman"), Gender.FEMALE.value),
-}
 EVERY_ROW = "all"
 SIGNED = ("weight", "sign", "rating", "trust", "score", "value", "valence", "w")
 _SAYS_TIED = re.compile(
@@ -43,7 +40,6 @@ class Reading:
     used: list[str]
     ignored: list[str]
     warnings: list[str]
-    """What looks wrong. A study's notes hold those that no other note implies."""
 
 
 def assemble(listing: Listing, settings: NetworkSettings) -> Reading:
@@ -79,7 +75,7 @@ def assemble(listing: Listing, settings: NetworkSettings) -> Reading:
     }
     merged = [f"{what}: {count:,}." for what, count in counts.items() if count]
     notes = (size, rule, *merged, *listing.notes, *doubts(network, names))
-    grave, implied = warnings(network, number[:rows], number[rows : 2 * rows], listing.any_pairs)
+    grave = warnings(network, number[:rows], number[rows : 2 * rows], listing.any_pairs)
     used = list(dict.fromkeys([*listing.used, *filter(None, [column])]))
     ignored = [name for name in listing.details.columns if name not in used]
     unexplained = not (column or listing.contacts or settings.weight or settings.tied)
@@ -92,7 +88,7 @@ def assemble(listing: Listing, settings: NetworkSettings) -> Reading:
                 'If every row is a tie, set network.tied = "all".'
             )
     network = replace(network, notes=(*notes, *grave))
-    return Reading(network, listing.layout, used, ignored, [*grave, *implied])
+    return Reading(network, listing.layout, used, ignored, grave)
 
 
 def density(network: Network) -> float:
@@ -103,12 +99,8 @@ def is_complete(network: Network) -> bool:
     return network.people > 3 and density(network) >= SURELY_A_ROSTER
 
 
-def warnings(
-    network: Network, source: People, target: People, is_table: bool
-) -> tuple[list[str], list[str]]:
-    """What looks wrong: first what a study must say, then what its other notes show already."""
-    people, (strong, weak) = network.people, network.degrees.T
-    alone = np.mean(strong + weak == 0)
+def warnings(network: Network, source: People, target: People, is_table: bool) -> list[str]:
+    people = network.people
     is_source = np.bincount(source, minlength=people) > 0
     apart = min(is_source.sum(), len(source) / people * 5) >= 6 and not is_source[target].any()
     grave = {
@@ -117,13 +109,7 @@ def warnings(
         "Nobody is on both sides of the list. If the second column holds events or groups, set "
         'network.layout = "two_mode".': is_table and apart,
     }
-    implied = {
-        "No tie is strong. Check network.weight and network.strong_from.": not strong.any(),
-        "Every tie is strong. Check network.weight and network.strong_from.": not weak.any(),
-        f"{alone:.0%} of the people have no tie. Check that the "
-        "ties and the list of people spell names alike.": alone > 0.5,
-    }
-    return [t for t in grave if grave[t]], [t for t in implied if implied[t]]
+    return [warning for warning, applies in grave.items() if applies]
 
 
 def doubts(network: Network, names: pd.Index) -> list[str]:
@@ -139,13 +125,6 @@ def doubts(network: Network, names: pd.Index) -> list[str]:
         kinds["People whose gender is not given as male or female"] = ~gender.isin(
             GENDERS
         ).to_numpy()
-    if network.attributes is not None and "group" in network.attributes:
-        groups = pd.Series(network.attributes["group"].dropna().astype(str).unique(), dtype=str)
-        if len(alike := groups[groups.str.lower().duplicated(False)]):
-            example = alike[alike.str.lower() == alike.iloc[0].lower()].tolist()
-            what = f"People in groups that differ only in letter case ({example[0]!r}, "
-            what += f"{example[1]!r}), kept apart"
-            kinds[what] = network.attributes["group"].astype(str).isin(alike).to_numpy()
     return [
         f"{what}, such as {names[people][0]!r}: {people.sum():,}."
         for what, people in kinds.items()
