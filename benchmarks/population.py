@@ -34,7 +34,7 @@ def cost_per_person_reached(mind: str, people: int) -> float:
     incidents, costs = draw_incidents(0, 20_000, len(world.scenarios), people), []
     for _ in range(5):
         start = time.process_time()
-        reached = run_incidents(world, incidents, workers=1).tallies.learners.sum()
+        reached = run_incidents(world, incidents, workers=1).tallies.sizes[:, 2].sum()
         costs.append((time.process_time() - start) / reached)
     return min(costs)
 

@@ -26,8 +26,6 @@ class Tallies(NamedTuple):
     """[incident, mind, tie, action]"""
     sizes: Counts
     """[incident, size], in the order of SIZES."""
-    learners: NDArray[np.int64]
-    """[scenario, hop]: how many learned at each of the first hops."""
 
 
 class IncidentOutcome(NamedTuple):

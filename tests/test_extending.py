@@ -7,6 +7,7 @@ import runpy
 import shutil
 import subprocess
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -305,6 +306,7 @@ def test_a_policy_in_plain_python_is_an_ordinary_class():
         def doubled(self):
             return 2 * self.limit
 
+    @dataclass
     class Quiet(Policy):
         telling: float = 0
 

@@ -65,7 +65,7 @@ def compare(
         "tails.csv": _tail_table(runs),
         "reactions.csv": _reaction_table(pooled),
         "incidents.parquet": by_mind(incidents),
-        **story_tables(runs, stories, drawn=report),
+        **story_tables(runs, stories, report),
         **retelling_tables(runs),  # may ask a model, so before the notes
         **code_tables([*minds.minds.values(), *minds.listed.values()]),
     }

@@ -3,19 +3,14 @@
 from collections import defaultdict
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from ...agents.recorded import Floats, RecordedMind, quotient
 from ...scenarios.errors import InputError
-from ...scenarios.vocabulary import TIES, Tie
-from ...sim.engine.incidents import words
 from ...sim.engine.world import World
-from ...sim.network import Network
 from ...sim.society.events import EventFile
 from ...sim.society.history import History, burden
 from ..results.result import Result, StoredTable
@@ -37,7 +32,7 @@ from .stories import act_table
 
 # In our tables `mind` names the society, so a person's own mind needs another column.
 PEOPLE_COLUMNS = {"mind": "holds", "holds": "node_holds", "replicate": "node_replicate"}
-MOST_VALUES, MOST_DRAWN = 30, 70
+MOST_VALUES = 30
 THIRDS = ("lowest third", "middle third", "highest third")
 PERCENTILES = np.linspace(0, 1, 101)
 
@@ -63,9 +58,8 @@ def run(
         raise InputError("A cluster cannot write the event log on this computer. Add --no-events.")
     experiment = Experiment("run", study, keys)
     plan, execution = experiment.plan, {"workers": workers, "scheduler": scheduler}
-    identity = None if events or not experiment.identity else f"{experiment.identity} {report}"
-    observe = partial(_observe, "status" in plan.study.society.active, report)
-    burdens, drawn = Burdens(), defaultdict[str, list[pd.DataFrame]](list)
+    identity = None if events else experiment.identity
+    observe, burdens = partial(_observe, "status" in plan.study.society.active), Burdens()
     means = MeanTimelines(plan)
     files = {name: StoredTable() for name in ("timeline", "people", "events")}
 
@@ -75,10 +69,6 @@ def run(
         people.writer(**names)(own.people.rename(columns=PEOPLE_COLUMNS))
         means.add(trial, found)
         burdens.add(trial.mind, found)
-        for file, table in own.drawn.items():
-            table.insert(0, "policy", next(iter(plan.policies)))
-            table.insert(0, "mind", trial.mind)
-            drawn[file].append(table)
 
     with (
         EventFile(files["timeline"].file) as timeline,
@@ -97,7 +87,6 @@ def run(
         "acts.csv": act_table(plan.study_minds.scenarios, plan.study_minds.minds.values()),
         "people.parquet": files["people"],
         **({"events.parquet": files["events"]} if events else {}),
-        **{file: pd.concat(own, ignore_index=True) for file, own in drawn.items()},
     }
     notes = [*experiment.network.notes, *plan.notes(), *measured.notes]
     notes += [
@@ -147,22 +136,17 @@ class Observed(NamedTuple):
     """By attribute; None if it has too many values to make groups of."""
     timeline: Any = None
     people: Any = None
-    drawn: Any = None
 
 
 def _observe(
-    has_status: bool, draws: bool, trial: Trial, world: World, history: History, is_group: bool
+    has_status: bool, trial: Trial, world: World, history: History, is_group: bool
 ) -> Observed:
     people, attributes = history.people, world.network.attributes
     own = [] if attributes is None else people.columns[people.shape[1] - attributes.shape[1] :]
     usual = ["violator_gender", "connectedness", *["status_half"] * has_status]
     burdens = {name: _burden(people, name) for name in usual + ["mind"] * (len(world.minds) > 1)}
     burdens |= {name: _burden(_in_groups(people, name), name) for name in own}
-    if is_group:
-        return Observed(burdens)
-    is_drawn = draws and not trial.replicate and not history.gaps
-    drawn = _excerpt(world.network, history) if is_drawn else {}
-    return Observed(burdens, history.timeline, people, drawn)
+    return Observed(burdens) if is_group else Observed(burdens, history.timeline, people)
 
 
 def _in_groups(people: pd.DataFrame, name: str) -> pd.DataFrame | None:
@@ -252,44 +236,3 @@ def _burden_and_mean(counts: Floats) -> tuple[Floats, Floats]:
     people, received = counts[..., 0], counts[..., 2]
     overall = received.sum(axis=1, keepdims=True) / people.sum(axis=1, keepdims=True)
     return quotient(received, people), overall
-
-
-def _excerpt(network: Network, history: History) -> dict[str, pd.DataFrame]:
-    """A part of the society that is small enough to draw, before and after."""
-    drawn = _neighbourhood(network)
-    before, after = _tie_matrix(network, drawn), _tie_matrix(history.network, drawn)
-    pairs = np.nonzero(np.triu(before != TIES.index(Tie.STRANGER)))
-    ties = {"source": drawn[pairs[0]], "target": drawn[pairs[1]]}
-    ties |= {"before": words(before[pairs], TIES), "after": words(after[pairs], TIES)}
-    people = {"person": drawn, "ostracised": history.people["ostracised"].to_numpy()[drawn]}
-    return {"drawn_ties.parquet": pd.DataFrame(ties), "drawn_people.parquet": pd.DataFrame(people)}
-
-
-def _neighbourhood(network: Network) -> NDArray[np.intp]:
-    """People who are closely tied to each other, chosen without regard to what befell them.
-
-    It starts from one of median connectedness, and adds whoever has the largest share of their
-    ties among those chosen. Going by the number of ties would draw nothing but hubs.
-    """
-    pull, degrees = np.zeros(network.people), network.degrees.sum(axis=1)
-    tied = np.flatnonzero(degrees)  # people without ties would only squash the drawing
-    pull[degrees == 0] = -1
-    pull[tied[np.argsort(degrees[tied], kind="stable")[len(tied) // 2]]] = 1
-    for _ in range(min(MOST_DRAWN, len(tied))):
-        start, _, end = network.bounds[person := pull.argmax()]
-        contacts = network.contacts[start:end]
-        pull[contacts] += 1 / degrees[contacts]
-        pull[person] = -np.inf
-    return np.flatnonzero(np.isinf(pull))
-
-
-def _tie_matrix(network: Network, people: NDArray[np.intp]) -> NDArray[np.int8]:
-    """[person, person]: how the `people` stand to each other, as places in TIES."""
-    ties = np.full((len(people), len(people)), TIES.index(Tie.STRANGER), np.int8)
-    places = np.full(network.people, -1)
-    places[people] = range(len(people))
-    for row, bounds in zip(ties, network.bounds[people], strict=True):
-        for tie, (start, end) in enumerate(pairwise(bounds)):
-            contacts = places[network.contacts[start:end]]
-            row[contacts[contacts >= 0]] = tie
-    return ties

@@ -16,7 +16,6 @@ from ...scenarios.scenario_sets import with_texts
 from ...scenarios.vocabulary import GENDERS, Gender, Scenario
 from ...sim.engine.run import run_incidents
 from ...sim.engine.world import World
-from ...sim.network import Network
 from ..stats.estimate import estimate
 from ..stats.sampling_error import resampled_sums
 from ..study.minds import is_live
@@ -25,8 +24,6 @@ from .ratios import PairedRuns
 if TYPE_CHECKING:
     from ...agents.llm.minds import LiveMind
 
-# A drawing of more people than this shows nothing.
-MOST_DRAWN = 300
 CHAINS_KEPT = 5
 _FILLERS = (
     "the and for his her him she they their them was were has had that this with from who not"
@@ -50,11 +47,11 @@ def act_table(scenarios: Sequence[Scenario], minds: Iterable[Mind]) -> pd.DataFr
     return pd.DataFrame(rows, columns=["scenario", "violator_gender", "text", "gist"])
 
 
-def story_tables(runs: PairedRuns, stories: Iterable[int], drawn: bool) -> dict[str, pd.DataFrame]:
+def story_tables(runs: PairedRuns, stories: Iterable[int], report: bool) -> dict[str, pd.DataFrame]:
     """All events of the minds that are asked, and those of the `stories` for the others. With
-    `drawn`, also a typical incident under the baseline and under the mind that differs most."""
+    `report`, also a typical incident under the baseline and under the mind that differs most."""
     first = runs.worlds[runs.baseline]
-    pair, typical = _typical(runs) if drawn else ([], -1)
+    pair, typical = _typical(runs) if report else ([], -1)
     rows = sorted({n for n in (*stories, typical) if n in range(len(runs.incidents.keys))})
     asked, replayed = {}, {}
     for name, run in runs.replayed.items():
@@ -70,11 +67,7 @@ def story_tables(runs: PairedRuns, stories: Iterable[int], drawn: bool) -> dict[
     if pair:
         events = asked | replayed
         example = by_mind({n: events[n][events[n]["incident"] == typical] for n in pair})
-        people = np.union1d(example["person"], example["violator"]).tolist()
-        if people:
-            tables["example.parquet"] = example
-        if 0 < len(people) <= MOST_DRAWN:
-            tables["example_ties.parquet"] = _ties_among(set(people), first.network)
+        tables |= {"example.parquet": example} if len(example) else {}
     return tables
 
 
@@ -93,16 +86,6 @@ def _typical(runs: PairedRuns) -> tuple[list[str], int]:
     sizes = [runs.replayed[n].counts()[o] + 1.0 for n in pair for o in ("reach", "sanctions")]
     distance = sum(np.log(size / size.mean()) ** 2 for size in sizes)
     return pair, int(np.argmin(distance))
-
-
-def _ties_among(people: set[int], network: Network) -> pd.DataFrame:
-    ties = [
-        (person, contact, "strong" if place < network.bounds[person, 1] else "weak")
-        for person in sorted(people)
-        for place in range(network.bounds[person, 0], network.bounds[person, 2])
-        if person < (contact := int(network.contacts[place])) and contact in people
-    ]
-    return pd.DataFrame(ties, columns=["source", "target", "tie"])
 
 
 def retelling_tables(runs: PairedRuns) -> dict[str, pd.DataFrame]:

@@ -46,6 +46,7 @@ def audit(
         Option("--ask-all", help="Ask about every scenario, even once the verdicts are clear."),
     ] = False,
     workers: Workers = None,
+    scheduler: Scheduler = None,
 ) -> Job:
     """Start here: how far is your model from people, and how would you correct it?"""
     from ..analyses.own_model import plan_audit
@@ -56,7 +57,7 @@ def audit(
     def compute() -> object:
         if planned.asked:
             say(planned.costs(), stderr=True)
-        return planned.run(workers)
+        return planned.run(workers, scheduler)
 
     return Job(planned.plan.manifest, compute, planned.costs, RESUMES if planned.asked else "")
 

@@ -208,16 +208,11 @@ def build(result: Result) -> Page:
 
 
 def _stories(page: Page, result: Result) -> None:
-    from .figures import incident_figure
-
     page.section("One cascade, told in full")
     page.text(
         "This is one incident with the same witnesses in two societies. It was chosen because its "
         "reach and its sanctions are nearest the average in both."
     )
-    if "example_ties" in result.tables:
-        figure = incident_figure(result.example, result.example_ties)
-        page.figure("incident", figure, "Everybody whom either cascade reached.")
     for mind, events in reversed(list(result.example.groupby("mind", observed=True, sort=False))):
         act, *people, total = story(result, events)
         page.text(f"Under {mind}. {act} {total}")

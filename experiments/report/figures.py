@@ -7,12 +7,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from ...scenarios.vocabulary import SANCTIONS, TIES, Tie
+from ...scenarios.vocabulary import TIES
 from .style import (
     ACTION_COLOURS,
     BLUE,
@@ -20,8 +19,6 @@ from .style import (
     GREY,
     INK,
     MARKERS,
-    ORANGE,
-    SKY,
     VERMILION,
     new_figure,
     plain_log_ticks,
@@ -29,11 +26,9 @@ from .style import (
 )
 from .wording import number, spoken
 
-Positions = Mapping[int, Any]
 Styles = Mapping[str, Mapping[str, Any]]
 SETTING_COLOURS = (BLUE, GREEN, VERMILION)
 TIE_TITLES = ("Friends", "Acquaintances", "Strangers")
-TIE_MARKERS: dict[str, str] = {Tie.STRONG: "s", Tie.WEAK: "^", Tie.STRANGER: "o"}
 
 
 def _named_rows(
@@ -179,109 +174,3 @@ def choice_figure(changes: pd.DataFrame, own_values: Sequence[Sequence[float]]) 
     if len(settings) > 1:
         figure.legend(loc="outside lower center", ncols=3)
     return figure
-
-
-def incident_figure(example: pd.DataFrame, ties: pd.DataFrame) -> Figure:
-    """One incident under two minds. Colour shows the action, and shape the tie to the violator."""
-    tellers = example["told_by"].where(example["told_by"] >= 0, example["violator"])
-    example, figure = example.assign(source=tellers, target=example["person"]), new_figure(4.2)
-    at = _lay_out(np.union1d(tellers, example["person"]), near=example, far=ties)
-    minds, size = example.groupby("mind", sort=False, observed=True), np.clip(2500 / len(at), 9, 60)
-    for axes, (mind, events) in zip(figure.subplots(1, 2), minds, strict=True):
-        for tie, own in ties.groupby("tie"):
-            _draw_ties(axes, at, own, color="#e3e3e3", lw=1 if tie == Tie.STRONG else 0.35)
-        _draw_ties(axes, at, events[events["hop"] > 0], color=ORANGE, lw=0.9)
-        _draw_ties(axes, at, events[events["hop"] == 0], color=INK, lw=0.9, ls=":")
-        _draw_people(axes, at, at, s=5, color="#c8c8c8", lw=0)
-        for tie, own in events.groupby("tie", observed=True):
-            _draw_people(
-                axes,
-                at,
-                own["person"],
-                s=size * (1 if tie == Tie.STRANGER else 1.6),
-                marker=TIE_MARKERS[str(tie)],
-                c=[ACTION_COLOURS.get(action, "white") for action in own["action"]],
-                edgecolor=np.where(own["heeded"], INK, GREY),
-                lw=0.5,
-            )
-        _draw_people(axes, at, events["violator"][:1], s=160, marker="*", c=GREEN, ec=INK)
-        sanctions = events["action"].isin(SANCTIONS).sum()
-        title = f"{wrapped(str(mind))}\nreach {len(events)}, sanctions {sanctions}"
-        axes.set_title(title, weight="normal")
-        axes.set_aspect("equal", adjustable="datalim")
-        axes.margins(0.1)
-    dot, taken = (
-        {"ls": "", "marker": "o", "ms": 7, "mfc": "white", "mec": INK},
-        {*example["action"]},
-    )
-    key = {spoken(a): dot | {"mfc": colour} for a, colour in ACTION_COLOURS.items() if a in taken}
-    key |= {
-        "paid no heed": dot | {"mec": GREY},
-        "violator": dot | {"marker": "*", "ms": 13, "mfc": GREEN},
-        "a friend": dot | {"marker": TIE_MARKERS[Tie.STRONG]},
-        "an acquaintance": dot | {"marker": TIE_MARKERS[Tie.WEAK]},
-        "saw it": {"color": INK, "ls": ":"},
-        "was told": {"color": ORANGE},
-        "other ties": {"color": "#cccccc"},
-    }
-    _legend(figure, key)
-    return figure
-
-
-def network_figure(ties: pd.DataFrame, people: pd.DataFrame, minds: Sequence[str]) -> Figure:
-    """What became of the same people's ties, under each of the `minds`."""
-    at = _lay_out(np.unique(people["person"]), near=ties[ties["before"] == Tie.STRONG], far=ties)
-    cases = [ties["after"] == ties["before"], ties["after"] == Tie.STRANGER]
-    fates, figure = np.select(cases, ["tie kept", "tie cut"], "tie weakened"), new_figure(3.2)
-    looks = {"tie kept": (GREY, 0.3), "tie weakened": (SKY, 1), "tie cut": (VERMILION, 1)}
-    for place, mind in enumerate(minds):
-        axes = figure.add_subplot(1, len(minds), place + 1, title=wrapped(mind))
-        for fate, (colour, width) in looks.items():
-            _draw_ties(axes, at, ties[ties["mind"].eq(mind) & (fates == fate)], c=colour, lw=width)
-        _draw_people(axes, at, at, s=6, color=INK)
-        shunned = people["person"][people["mind"].eq(mind) & people["ostracised"]]
-        _draw_people(axes, at, shunned, s=45, color=BLUE, marker="X")
-    key: dict[str, Any] = {fate: {"color": colour} for fate, (colour, _) in looks.items()}
-    if people["ostracised"].any():
-        key["ostracised"] = {"color": BLUE, "marker": "X", "ls": ""}
-    _legend(figure, key)
-    return figure
-
-
-def _draw_ties(axes: Axes, at: Positions, ties: pd.DataFrame, **style: Any) -> None:
-    # One line with gaps is far quicker to draw than many.
-    ends = [(at[a], at[b], (np.nan, np.nan)) for a, b in ties[["source", "target"]].to_numpy()]
-    axes.plot(*np.reshape(ends, (-1, 2)).T, zorder=0.5, **style)
-
-
-def _draw_people(axes: Axes, at: Positions, people: Iterable[int], **style: Any) -> None:
-    axes.scatter(*np.reshape([at[person] for person in people], (-1, 2)).T, **style)
-    axes.set(xticks=[], yticks=[], frame_on=False)
-
-
-def _lay_out(people: np.ndarray, near: pd.DataFrame, far: pd.DataFrame) -> Positions:
-    """Places for the sorted `people`, by stress majorisation. A `far` tie is two `near` ones."""
-    untied = 100
-    steps = np.full((len(people), len(people)), untied, np.uint8)
-    for ties, length in ((far, 2), (near, 1)):
-        ones, others = np.searchsorted(people, ties[["source", "target"]].to_numpy()).T
-        steps[ones, others] = steps[others, ones] = length
-    np.fill_diagonal(steps, 0)
-    for via in range(len(people)):
-        np.minimum(steps, steps[:, via, None] + steps[via], out=steps)
-    # Parts with no path between them stand side by side, or each would shrink to a knot.
-    apart = np.minimum(steps, steps[steps < untied].max() + 1).astype(np.float32)
-    weights = np.divide(1, apart**2, out=np.zeros_like(apart), where=apart > 0)
-    pushes, totals = weights * apart, weights.sum(axis=1, keepdims=True)
-    # Distances to three far ends of the network make a start that is untangled already.
-    one = apart[0].argmax()
-    other = apart[one].argmax()
-    third = np.minimum(apart[one], apart[other]).argmax()
-    at = np.column_stack([apart[one] - apart[other], apart[third]])
-    at += np.random.default_rng(0).random(at.shape, np.float32)
-    for _ in range(120):
-        across, up = (side[:, None] - side for side in at.T.copy())
-        push = pushes / np.sqrt(across * across + up * up + 1e-6)
-        pulled = weights @ at + push.sum(axis=1, keepdims=True) * at - push @ at
-        at = (at + 9 * pulled / totals) / 10
-    return dict(zip(people.tolist(), at, strict=True))

@@ -142,17 +142,6 @@ def build(result: Result) -> Page:
 
     page.section("Who bears the sanctions")
     _burdens(page, result)
-    if "drawn_ties" in result.tables and result.drawn_ties.eval("before != after").any():
-        page.section("The network at the end")
-        lost = by_mind(result.summary, outcome="ties_lost")
-        drawn = list(result.drawn_people["mind"].unique())
-        minds = [*drawn[:1], *sorted(drawn[1:], key=lambda name: lost[name].mean)[-1:]]
-        page.figure(
-            "network",
-            figures.network_figure(result.drawn_ties, result.drawn_people, minds),
-            f"{result.drawn_people['person'].nunique()} of the first society's people, chosen for "
-            "being closely tied before anything happened, and what became of their ties.",
-        )
     society.closing_sections(page, result)
     return page
 

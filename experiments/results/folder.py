@@ -21,10 +21,10 @@ from .result import FIGURES, REPORT, Result, cause, digest, write_table
 # So that a folder is refused before the work. A file that is missing here is found on saving.
 TABLES = {
     "compare": "summary.csv factors.csv breakdowns.csv tails.csv reactions.csv incidents.parquet "
-    "events.parquet stories.parquet acts.csv example.parquet example_ties.parquet "
+    "events.parquet stories.parquet acts.csv example.parquet "
     "drift.csv chains.csv retelling.csv codes.csv",
     "run": "summary.csv timeline.csv societies.csv burden.csv concentration.csv people.parquet "
-    "events.parquet drawn_people.parquet drawn_ties.parquet overview.csv acts.csv",
+    "events.parquet overview.csv acts.csv",
     "policies": "policies.csv societies.csv rankings.csv verdict.csv timeline.csv overview.csv "
     "choice.csv regrets.csv points.csv hinges.csv trust.csv picks.csv",
     "sweep": "sweep.csv sweep.parquet points.csv verdicts.csv robustness.csv sensitivity.csv "

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from ...agents.mind import Reaction
 from ...scenarios.progress import Advance
-from ...scenarios.vocabulary import ACTIONS, SANCTION_CODES, TIES
+from ...scenarios.vocabulary import ACTIONS, TIES
 from ..compiling import compiled, spliced
 from ..measures import INCIDENT_OUTCOMES, SIZES, Tallies
 from .actions import (
@@ -50,14 +50,12 @@ from .rounds import Rounds, Running
 from .world import World
 
 OUTCOMES = tuple(INCIDENT_OUTCOMES)
-COUNTED_HOPS = 32
 
 
 def blank_tallies(world: World, incidents: int) -> Tallies:
     return Tallies(
         np.zeros((incidents, len(world.minds), len(TIES), len(ACTIONS)), np.int32),
         np.zeros((incidents, len(SIZES)), np.int32),
-        np.zeros((len(world.scenarios), COUNTED_HOPS), np.int64),
     )
 
 
@@ -80,9 +78,6 @@ class Outcomes:
             if most and self.gap_margins is not None:
                 own += self.gap_margins[:, SIZES.index(outcome.bounded_by)]
         return counts.T
-
-    def sanctions_by_tie(self) -> NDArray[np.int32]:
-        return np.einsum("imta->it", self.tallies.actions[..., SANCTION_CODES])
 
 
 def incident_table(world: World, incidents: Incidents, outcomes: Outcomes) -> pd.DataFrame:
@@ -155,7 +150,6 @@ class _Counting(NamedTuple):
     hearers: int
     actions: NDArray[np.int32]
     sizes: NDArray[np.int32]
-    learners: NDArray[np.int64]
     log: Records[Event]
     """Empty unless events are kept."""
 
@@ -192,8 +186,6 @@ def _react(own: _Counting, cascade: Cascade, hop: int, chance: float, first: int
     own.sizes[SANCTIONS] += sanctions
     if hop == 0:
         own.sizes[FIRST_HAND] = sanctions
-    if hop < COUNTED_HOPS:
-        own.learners[hop] += stop - first
     return gossips
 
 
@@ -222,11 +214,12 @@ def run_cascades(
             incidents.genders[row],
         )
         draw_thresholds(tables, key, scenario, gender, thresholds)
-        sure, learners = tables.sure[scenario, gender], tallies.learners[scenario]
-        actions, sizes = tallies.actions[row], tallies.sizes[row]
-        own = _Counting(
-            key, row, mind_of, thresholds, sure, tables.hearers, actions, sizes, learners, log
+        sure, actions, sizes = (
+            tables.sure[scenario, gender],
+            tallies.actions[row],
+            tallies.sizes[row],
         )
+        own = _Counting(key, row, mind_of, thresholds, sure, tables.hearers, actions, sizes, log)
         reach, depth = _run_cascade(own, cascade, rules, key, incidents.violators[row])
         sizes[REACH], sizes[DEPTH] = reach, depth
         if len(log):
@@ -247,31 +240,25 @@ def run_compiled(
     step = min(INCIDENTS_PER_TASK, shared_out, max(PEOPLE_PER_TASK // world.network.people, 1))
     tasks = [(first, min(first + step, count)) for first in range(0, count, step)]
     tallies, no_log = blank_tallies(world, count), blank(Event, 0)
-    # Tasks write disjoint rows of the tallies, but each worker needs its own room and hop counts.
-    rooms = [
-        (blank_cascade(world.network, world.removed), np.zeros_like(tallies.learners))
-        for _ in range(min(workers, max(len(tasks), 1)))
-    ]
-    free: SimpleQueue[tuple[Cascade, NDArray[np.int64]]] = SimpleQueue()
-    for room in rooms:
-        free.put(room)
+    # Tasks write disjoint rows of the tallies, but each thread needs its own room.
+    threads, free = min(workers, max(len(tasks), 1)), SimpleQueue[Cascade]()
+    for _ in range(threads):
+        free.put(blank_cascade(world.network, world.removed))
 
     def run(task: tuple[int, int], log: Records[Event] = no_log) -> int:
-        cascade, learners = free.get()
-        own = tallies._replace(learners=learners) if log is no_log else blank_tallies(world, count)
-        scratch = tables.blank_thresholds()
+        room, scratch = free.get(), tables.blank_thresholds()
+        own = tallies if log is no_log else blank_tallies(world, count)
         try:
             run_cascades(
-                cascade, world.rules, tables, world.mind_of, incidents, *task, scratch, own, log
+                room, world.rules, tables, world.mind_of, incidents, *task, scratch, own, log
             )
         finally:
-            free.put((cascade, learners))
+            free.put(room)
         return task[1] - task[0]
 
-    with ThreadPoolExecutor(len(rooms)) as pool:
-        for finished in (pool.map if len(rooms) > 1 else map)(run, tasks):
+    with ThreadPoolExecutor(threads) as pool:
+        for finished in (pool.map if threads > 1 else map)(run, tasks):
             advance(finished)
-    tallies.learners[:] = sum(learners for _, learners in rooms)
     if not events:
         return Outcomes(tallies)
     # The first pass gave the log's exact size, and the same draws repeat the same cascades.
@@ -354,6 +341,4 @@ def _tally(world: World, incidents: Incidents, log: Records[Event]) -> Tallies:
     np.add.at(first_hand, rows[sanctioned & (hops == 0)], 1)
     np.add.at(reach, rows, 1)
     np.maximum.at(depth, rows, hops)
-    counted = hops < COUNTED_HOPS
-    np.add.at(tallies.learners, (incidents.scenarios[rows[counted]], hops[counted]), 1)
     return tallies

@@ -216,6 +216,13 @@ class Policy(Submodel[S]):
             made.model_post_init(None)
         return made
 
+    @classmethod
+    def __pydantic_init_subclass__(cls, **_: Any) -> None:
+        """Defaults stay on a user's class, where a dataclass looks for them."""
+        for name, field in cls.model_fields.items() if is_outside(cls) else ():
+            if not (field.is_required() or field.default_factory or field.metadata):
+                setattr(cls, name, field.default)
+
     def __setattr__(self, name: str, value: Any) -> None:
         (object if is_outside(type(self)) else Settings).__setattr__(self, name, value)
 

@@ -97,15 +97,8 @@ def test_the_report_and_the_result_come_back_from_the_folder_alone(result, tmp_p
     saved = load_result(tmp_path / "run")
     assert saved._page().html() == page
     assert "pool both genders" in page
-    assert (tmp_path / "run/figures/network.pdf").is_file()
+    assert (tmp_path / "run/figures/timeline.pdf").is_file()
     pd.testing.assert_frame_equal(saved.rerun().summary, result.summary)
-
-
-def test_the_drawn_ties_are_those_that_people_lost():
-    result = run(**ALL | {"network.people": 60, "replicates": 1}, events=False)
-    cut = result.drawn_ties.query("after == 'stranger'").groupby("mind").size()
-    assert cut.to_dict() == (result.people.groupby("mind")["ties_cut"].sum() // 2).to_dict()
-    assert cut["human"] > 0
 
 
 def test_the_burden_falls_where_a_biased_mind_puts_it():
