@@ -364,7 +364,7 @@ def inspect(
     ] = None,
     mapping: MappingFile = None,
     kind: Annotated[
-        str | None, Option(help="network, ratings, scenarios or observed, if in doubt.")
+        str | None, Option(help="network, ratings, scenarios, answers or observed, if in doubt.")
     ] = None,
     sets: Sets = None,
 ) -> None:

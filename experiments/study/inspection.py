@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...scenarios.answers import read_answers
 from ...scenarios.errors import InputError, unknown_name
 from ...scenarios.mapping import counted, read_mapping
 from ...scenarios.ratings import count_ratings, human_rows
@@ -30,7 +31,7 @@ _TEXT_NAMES = {"text", "male_text", "text_male", "stimuli-male", "stimuli", "sce
 def inspect(file: str | Path, *, kind: str | None = None, **keys: Any) -> pd.DataFrame:
     """How a file is read, as the columns `file`, `item` and `value`.
 
-    `kind` is "network", "ratings", "scenarios" or "observed" (data for `fit`); by
+    `kind` is "network", "ratings", "scenarios", "answers" or "observed" (data for `fit`); by
     default the file's columns tell. `keys` are study keys, such as `network.nodes` or `mapping`.
     For a study file, all the files that it names are read. `note` and `warning` may recur.
     """
@@ -75,7 +76,7 @@ def _likely_kinds(path: Path, study: Study) -> list[str]:
             return ["ratings"]
         header = {name.lower() for name in table.attrs["about"].header}
         if len(asked := _ACTION_NAMES.intersection(table)) > 1 or asked - set(TIES):
-            return ["ratings"]
+            return ["ratings", "answers"]
         if not any(map(header.issuperset, END_COLUMNS)):
             if table.columns.isin(COLUMNS).any():
                 return ["observed", "scenarios", "network"]
@@ -170,6 +171,14 @@ def _scenarios(path: Path, study: Study) -> Facts:
         yield "warning", f"Scenarios with the text of an earlier one: {repeats:,}."
 
 
+def _answers(path: Path, _: Study) -> Facts:
+    answers = read_answers(path)
+    yield "models", _some(answers["model"].unique())
+    yield "replies", len(answers)
+    yield "scenarios", len(answers.drop_duplicates(["scenario_set", "scenario"]))
+    yield "sets", _some(answers["scenario_set"].unique())
+
+
 def _observed(path: Path, _: Study) -> Facts:
     observed = read_observed(path)
     yield "columns used", _some(observed.used)
@@ -183,5 +192,6 @@ _READERS: dict[str, Callable[[Path, Study], Facts]] = {
     "network": _network,
     "ratings": _ratings,
     "scenarios": _scenarios,
+    "answers": _answers,
     "observed": _observed,
 }

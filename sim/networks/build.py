@@ -38,6 +38,16 @@ def build_network(settings: NetworkSettings, seed: int) -> Network:
     return replace(builder.draft.network(), attributes=attributes, notes=builder.notes)
 
 
+def common_codes(one: Codes, other: Codes) -> Codes:
+    """`np.intersect1d` for sorted, distinct codes, by whichever way is faster at their sizes."""
+    few, many = sorted((one, other), key=len)
+    if 8 * len(few) < len(many):
+        return few[many.take(many.searchsorted(few), mode="clip") == few]
+    both = np.concatenate([few, many])
+    both.sort()
+    return both[1:][both[1:] == both[:-1]]
+
+
 class Draft:
     """The ties so far, as sorted batches of pair codes."""
 
@@ -55,7 +65,7 @@ class Draft:
         new[1:] = codes[1:] != codes[:-1]
         codes = codes[new]
         for batch in self.batches:
-            codes = codes[batch.take(batch.searchsorted(codes), mode="clip") != codes]
+            codes = np.delete(codes, codes.searchsorted(common_codes(codes, batch)))
         if len(codes) > at_most:
             codes = np.sort(self.rng.choice(codes, at_most, replace=False))
         if len(codes):

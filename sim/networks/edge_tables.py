@@ -47,6 +47,10 @@ END_COLUMNS = (
     ("rater", "ratee"),
     (".srcid", ".tgtid"),
 )
+# These may be people's names too, so they count only in a row that is a header for other reasons.
+SHORT_END_COLUMNS = (("i", "j"), ("u", "v"), ("v1", "v2"), ("var1", "var2"))
+# What the tools that name their people so call a weight.
+WEIGHTS = {"i": "w", "u": "w", "v1": "v3", "var1": "freq", "vertex 1": "edge weight"}
 UNNAMED = ("source", "target", "weight")
 # Within such a column, people's numbers may start anew.
 GROUP_COLUMN = re.compile(
@@ -80,9 +84,13 @@ def list_table(path: Path, settings: NetworkSettings) -> Listing:
 
 
 def _header_signs(row: list[str]) -> int:
-    """Qualtrics has its own names, and a grid repeats its question."""
+    """A grid repeats its question. `t i j` and `i j w` are headers too, even behind `#`."""
     grid = [found[1] for cell in row if (found := GRID_COLUMN.fullmatch(cell.strip())) and found[2]]
-    return 2 * (len(set(grid)) < len(grid) or is_qualtrics(row))
+    if len(set(grid)) < len(grid) or is_qualtrics(row):
+        return 2
+    names = {cell.strip().lower() for cell in row}
+    measured = not names.isdisjoint(["w", "weight", *TIME_COLUMNS]) and len(row) == 3
+    return 2 * (measured and any(map(names.issuperset, SHORT_END_COLUMNS)))
 
 
 def _list_any_layout(
@@ -156,7 +164,8 @@ def _may_have_a_header(table: pd.DataFrame, settings: NetworkSettings) -> bool:
 
 
 def _known_ends(table: pd.DataFrame) -> list[str] | None:
-    return next((list(ends) for ends in END_COLUMNS if set(ends) <= set(table.columns)), None)
+    known = (*END_COLUMNS, *SHORT_END_COLUMNS)
+    return next((list(ends) for ends in known if set(ends) <= set(table.columns)), None)
 
 
 def _found_ends(table: pd.DataFrame) -> list[str] | None:
@@ -207,8 +216,8 @@ def _list_headed(table: pd.DataFrame, settings: NetworkSettings) -> Listing:
             )
         time = next((name for name in TIME_COLUMNS if name in table and name not in ends), None)
         listing = _list_ties(with_value_labels(table, ends), ends, time, settings)
-        if "edge weight" in table and "weight" not in table:  # as NodeXL calls it
-            listing = replace(listing, weight="edge weight")
+        if (weight := WEIGHTS.get(ends[0])) in listing.details and "weight" not in listing.details:
+            listing = replace(listing, weight=weight)
     return listing.noting("Rows of the export left out as no responses", sum(left_out.values()))
 
 
@@ -345,23 +354,27 @@ def time_place(table: pd.DataFrame, settings: NetworkSettings) -> int | None:
     """Which column of a table without a header holds times, if one does."""
     if table.shape[1] < 3 or settings.layout not in (None, "contacts"):
         return None
-    head = table.head(FIRST_ROWS)
-    first = head.iloc[:, 0].str.fullmatch(_DATE).all() or _people_come_second(head)
-    third = head.iloc[:, 2].str.fullmatch(f"{_DATE}|{_UNIX_TIME}").all()
-    amounts = pd.to_numeric(head.iloc[:, 2], errors="coerce")
-    if amounts.is_monotonic_increasing and amounts.nunique() > max(3, len(head) / 20):
-        third = third or is_log(head, list(head.columns[:2]), head.columns[2])
-    if settings.layout is None and (first or (third and not settings.weight)):
-        raise InputError(
-            f"{table.attrs['path']} has no header, and its {'first' if first else 'third'} column "
-            'may be a time. Set network.layout to "contacts" if it is, or to "pairs" for source, '
-            "target and weight."
-        )
-    if first:
-        return 0
-    if table.shape[1] > 3 and not third:
-        return 3 if head.iloc[:, 3].str.fullmatch(f"{_DATE}|{NUMBER}").all() else None
-    return 2 if settings.layout else None
+    head, told = table.head(FIRST_ROWS), settings.layout == "contacts"
+    for place in (0, 2, 3)[: table.shape[1] - 1]:
+        # A long number in the first column may be somebody's id.
+        pattern = f"{_DATE}|{_UNIX_TIME}" if place else _DATE
+        if head.iloc[:, place].str.fullmatch(pattern).all():
+            if place and _people_come_second(head):
+                break
+            return None if place == 2 and settings.weight == "weight" else place
+    if _people_come_second(head) and _people_come_second(table):
+        if told or head.iloc[:, 0].str.fullmatch(_UNIX_TIME).all():
+            return 0
+        raise _doubt(table, "first")
+    if table.shape[1] > 3:
+        return 3 if head.iloc[:, 3].str.fullmatch(NUMBER).all() else None
+    if told:
+        return 2
+    third = pd.to_numeric(head.iloc[:, 2], errors="coerce")
+    rising = third.is_monotonic_increasing and third.nunique() > max(3, len(head) / 20)
+    if rising and not settings.weight and is_log(head, list(head.columns[:2]), head.columns[2]):
+        raise _doubt(table, "third")
+    return None
 
 
 def is_log(table: pd.DataFrame, ends: list[str], time: str) -> bool:
@@ -381,3 +394,10 @@ def _people_come_second(table: pd.DataFrame) -> bool:
         return len(names.intersection(others)) / len(names.union(others, sort=False))
 
     return alike(second, third) > max(0.15, 2 * alike(first, second))
+
+
+def _doubt(table: pd.DataFrame, which: str) -> InputError:
+    return InputError(
+        f"{table.attrs['path']} has no header, and its {which} column may be a time. Set "
+        'network.layout to "contacts" if it is, or to "pairs" for source, target and weight.'
+    )

@@ -260,15 +260,33 @@ def list_gml(text: str, origin: str, _: NetworkSettings) -> Listing:
 
 
 def list_node_link(text: str, origin: str, _: NetworkSettings) -> Listing:
+    """As NetworkX and D3 write it. D3's links may give a node's place in the list for its id."""
     data = json.loads(text)
     key = next((key for key in ("links", "edges") if key in data), None)
     if key is None or "nodes" not in data:
         raise ValueError('it needs "nodes", and "links" or "edges"')
-    graph = nx.node_link_graph(data, edges=key)
-    if len(graph) > len(data["nodes"]):
-        raise ValueError(f"a link names {[*graph][-1]!r}, which is no node's id")
+    nodes, links = data["nodes"], data[key]
+    for node in nodes:  # Graphology's and Sigma's name for it
+        if "key" in node:
+            node.setdefault("id", node["key"])
+    ids = [node.get("id", place) for place, node in enumerate(nodes)]
+    known = set(map(str, ids))
+    ends = [(link, end) for link in links for end in ("source", "target")]
+    for link, end in ends:  # a layout that D3 has run holds whole nodes
+        if isinstance(link[end], dict):
+            link[end] = link[end].get("id", link[end].get("index"))
+    if strangers := [link[end] for link, end in ends if str(link[end]) not in known]:
+        if not all(link[end] in range(len(ids)) for link, end in ends):
+            raise ValueError(f"a link names {strangers[0]!r}, which is no node")
+        for link, end in ends:
+            link[end] = ids[link[end]]
+    for item in (*nodes, *links):
+        item.pop("key", None)
+        item.update(item.pop("attributes", {}))
+    graph = nx.node_link_graph({"nodes": nodes, "edges": links}, edges="edges")
+    graph = nx.relabel_nodes(graph, {node: str(node) for node in graph})  # 1 and "1" are one node
     listing = _valued(list_graph(graph, origin, "node-link JSON"))
-    unnamed = "name" in listing.nodes and not any("id" in node for node in data["nodes"])
+    unnamed = "name" in listing.nodes and not any("id" in node for node in nodes)
     return with_labels(listing, listing.nodes["name"]) if unnamed else listing
 
 

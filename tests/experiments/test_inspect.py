@@ -35,6 +35,9 @@ def test_a_network_shows_its_columns_counts_and_merges(tmp_path):
     ("text", "warning"),
     [
         ("from,to\na,b\na,c\na,d\nb,c\nb,d\nc,d\n", "100% of all pairs"),
+        ("from,to,tie\na,b,weak\n", "No tie is strong"),
+        ("from,to,tie\na,b,strong\n", "Every tie is strong"),
+        ("*Vertices 10\n*Edges\n1 2\n", "80% of the people have no tie"),
         ("".join(f"{n} {59 - k}\n" for n in range(9) for k in range(3)), "two_mode"),
     ],
 )
@@ -46,6 +49,7 @@ def test_the_kind_of_file_is_told_by_its_columns():
     assert facts(EXAMPLES / "workplace_scenarios.csv")["scenarios"] == [6]
     survey = facts(EXAMPLES / "workplace_survey.csv")
     assert (survey["responses"], survey["columns ignored"]) == ([48], ["origin"])
+    assert facts(TESTS / "scenarios/fixtures/answers_v1.csv")["read as"] == ["answers"]
 
 
 def test_a_survey_shows_no_participant(tmp_path):
