@@ -14,7 +14,7 @@ import pytest
 from nbclient import NotebookClient
 
 from normcascade.experiments import load_study
-from normcascade.experiments.study.template import key_groups
+from normcascade.experiments.study.key_kinds import key_groups
 from normcascade.scenarios.scenario_sets import load_scenarios
 from normcascade.sim.society.submodel import Mechanism, Policy
 

@@ -21,9 +21,8 @@ from ...scenarios.settings import flattened, merged, nested
 from ...scenarios.vocabulary import ACTIONS, FRAMINGS, SANCTION_CODES, SANCTIONS, TIES, Scenario
 from ...sim.network import Network
 from ..design.cache import minds_content, network_content, study_identity
-from ..design.designs import Point, ends
+from ..design.designs import Point, ends, parameters
 from ..design.executor import evaluate
-from ..design.parameters import parameters
 from ..results.result import Result
 from ..stats.estimate import Estimate, verdict
 from ..stats.resampling import FEW_SCENARIOS

@@ -24,9 +24,9 @@ from ...agents.registry import BUNDLED_MINDS, Registry
 from ...scenarios.answers import with_version
 from ...scenarios.errors import InputError
 from ...scenarios.progress import unwatched, watched_by
-from ...scenarios.ratings import Ratings
 from ...scenarios.scenario_sets import load_scenarios, with_texts
-from ...scenarios.vocabulary import FRAMINGS, NORMREACT, RECORDED_MODELS, SANCTION_CODES, Scenario
+from ...scenarios.vocabulary import FRAMINGS, NORMREACT, RECORDED_MODELS, Scenario
+from ..design.designs import spanning_order
 from ..results.result import Result
 from ..stats.estimate import verdict
 from ..stats.resampling import FEW_SCENARIOS
@@ -39,20 +39,6 @@ ROUNDS = (32, 48, 72, 108, 162)
 """After so many scenarios, asking stops if the verdicts are clear. A last round has all of them."""
 SAME_NAME = "Two of these models have one name. Rename one, or audit each alone."
 Subject = str | Path | Study | Mind | type[Mind] | Callable[[str], str] | None
-
-
-def spanning_order(scenarios: Sequence[Scenario], ratings: Ratings, study: Study) -> list[Scenario]:
-    """An order in which the first few, however many, cover each moral foundation and run from acts
-    that people let pass to those that they sanction. Each is a systematic random sample."""
-    chances = HumanMind(ratings).table(scenarios, study.framing).chances
-    rates = chances[..., SANCTION_CODES].sum(axis=(1, 2, 3)).round(9)
-    ranked = sorted(
-        zip(scenarios, rates, strict=True), key=lambda p: (p[0].foundation, p[1], p[0].key)
-    )
-    bits, start = len(ranked).bit_length(), np.random.default_rng(study.seed).random()
-    # Counting with the bits reversed keeps halving the widest gap.
-    parts = (int(f"{count:0{bits}b}"[::-1], 2) / 2**bits for count in range(2**bits))
-    return [*dict.fromkeys(ranked[int((start + part) % 1 * len(ranked))][0] for part in parts)]
 
 
 def widening(rounds: Sequence[int]) -> float:

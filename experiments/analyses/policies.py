@@ -9,9 +9,8 @@ import pandas as pd
 
 from ...scenarios.errors import InputError, listing
 from ...sim.society.policies import CONTROL, NO_POLICY
-from ..design.designs import hypercube
+from ..design.designs import hypercube, parameters
 from ..design.executor import evaluate
-from ..design.parameters import parameters
 from ..results.result import Result
 from ..stats.estimate import Estimate, verdict
 from ..study.file import load_study, on_own_network

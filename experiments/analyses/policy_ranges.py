@@ -16,9 +16,8 @@ from ...scenarios.errors import InputError
 from ...sim.engine.world import World
 from ...sim.society.policies import CONTROL
 from ...sim.society.weights import PARTS
-from ..design.designs import Point, ends
+from ..design.designs import Point, ends, parameters
 from ..design.executor import evaluate
-from ..design.parameters import parameters
 from ..stats.estimate import Estimate, Sample
 from ..stats.sampling_error import answer_error
 from ..study.minds import is_live

@@ -15,6 +15,7 @@ from ...scenarios.errors import InputError
 from ...scenarios.forms import read_wording
 from ...scenarios.scenario_sets import with_texts
 from ...scenarios.vocabulary import ACTIONS, GENDERS, IS_SANCTION, TIES, Scenario
+from ..design.designs import spanning_order
 from ..results.manifest import file_hash
 from ..results.result import Result
 from ..stats.resampling import FEW_SCENARIOS
@@ -105,7 +106,7 @@ class Questionnaire:
         pool = self.pool or minds.scenarios
         count, people = spread.design(self.precision, len(pool))
         rng, each = np.random.default_rng(study.seed), min(EACH, count)
-        chosen = self._worded(_spanning(pool, count, minds.baseline, rng))
+        chosen = self._worded(spanning_order(pool, minds.registry.ratings, study)[:count])
         worth = np.array([_raters_worth(minds, name, study) for name in models])
         plan = {
             "model": models,
@@ -180,17 +181,6 @@ def _raters_worth(minds: StudyMinds, name: str, study: Study) -> float:
         return np.nan
     skill = correction_skill(CorrectedMind(mind, minds.registry.ratings), study.framing, study.seed)
     return float(skill.raters_worth.value) if skill.helps else 0
-
-
-def _spanning(pool: Any, count: int, people: Any, rng: np.random.Generator) -> list[Scenario]:
-    """A systematic sample, in the order of moral foundation and severity."""
-    rated = people.severities()
-    order = sorted(pool, key=lambda s: (s.foundation, rated.get(s.key, s.severity or 0)))
-    return [
-        order[int((place + start) * len(order) / count)]
-        for start in [rng.random()]
-        for place in range(count)
-    ]
 
 
 def assignments(ids: list[str], people: int, each: int, rng: np.random.Generator) -> pd.DataFrame:

@@ -15,7 +15,7 @@ from ...scenarios.settings import flattened, nested
 from ...sim.networks.settings import COMMON_KEYS, FAMILY_KEYS, GENERATOR_KEYS, STRENGTH_KEYS
 from ...sim.society.settings import SocietyKeys
 from ..design import designs
-from ..design.parameters import Parameter, parameters
+from ..design.designs import Parameter, parameters
 from ..results.manifest import PACING_KEYS, file_hash, without_pacing
 from ..study.file import anchor_paths, input_files, load_study, validated
 from ..study.key_kinds import key_value, key_words

@@ -343,7 +343,7 @@ def init(
     ),
 ) -> None:
     """Write a study file that lists and explains every key."""
-    from ..study.template import study_template
+    from ..study.key_kinds import study_template
     from .delivery import say
 
     text = study_template()

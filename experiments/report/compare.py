@@ -13,7 +13,6 @@ from .code import codes_section
 from .page import Page
 from .summary import STUDY, Step, Summary
 from .wording import (
-    MISSING,
     baseline_name,
     by_mind,
     interval,
@@ -24,7 +23,7 @@ from .wording import (
     whole_percent,
 )
 
-MOST_WORDS, MOST_TOLD, CHAINS_QUOTED, MOST_HOPS = 140, 25, 3, 8
+MOST_WORDS, MOST_TOLD, CHAINS_QUOTED = 140, 25, 3
 VERDICTS = {"same": "no difference", "unclear": "cannot tell"}
 
 
@@ -292,21 +291,10 @@ def _retelling(page: Page, result: Result, them: str) -> None:
             + (f" On the original it gives {ratio_phrase(first, them)}." if first else "")
         )
     for mind, drift in result.drift.groupby("mind", sort=False) if "drift" in result.tables else ():
-        drift = drift.head(MOST_HOPS)
-        table = pd.DataFrame(
-            {
-                "retellings": drift["hop"].map(str),
-                "versions": drift["versions"].map("{:,}".format),
-                "change in wrongness": [
-                    interval(r, "wrongness_change") for r in drift.itertuples()
-                ],
-                "words kept": drift["kept"].map(percent),
-            }
-        )
-        page.table(
-            table.loc[:, table.ne(MISSING).any()],
-            f"What hearers were told under {mind}. Wrongness is the model's grade of a version, "
-            "from 1 to 5. A faithful paraphrase also lowers the share of words kept.",
+        last = list[Any](drift.itertuples())[-1]
+        page.text(
+            f"Under {mind}, the versions at hop {last.hop} kept {percent(last.kept)} of the story's "
+            "words. A faithful paraphrase lowers that too. The table drift.csv has every hop."
         )
         chains = result.chains[
             result.chains["mind"].eq(mind) & result.chains["chain"].le(CHAINS_QUOTED)

@@ -11,7 +11,7 @@ from ...scenarios.errors import listing
 from ..results.result import Result
 from .page import Page
 from .summary import STUDY, Step, Summary
-from .wording import MISSING, baseline_name, interval, least_to_most, number, spoken
+from .wording import MISSING, baseline_name, least_to_most, number, spoken, value_text
 
 DESIGNS = {"grid": "a grid", "latin_hypercube": "a Latin hypercube", "sobol": "a Sobol design"}
 ANALYSES = {"compare": "comparison", "run": "simulation over time", "policies": "policy experiment"}
@@ -31,12 +31,6 @@ FINDINGS = {
 }
 """Each finding as a column's heading, and as what a model does."""
 MOST_ROWS, MOST_NAMED = 120, 3
-
-
-def value_text(value: Any) -> str:
-    if isinstance(value, float):
-        return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
-    return f"{value:,}" if type(value) is int else str(value)
 
 
 class _Sweep:
@@ -221,9 +215,6 @@ def build(result: Result) -> Page:
         picked = rows.pivot(index="finding", columns="mind", values="points").fillna(0).astype(int)
         picked.index = pd.Index([spoken(name.partition(":")[2]) for name in picked.index])
         page.table(picked.reset_index(names="policy"), "Each cell counts points.")
-    if own.facts["design"] == "grid" and len(own.verdicts) <= MOST_ROWS:
-        page.section("Every point")
-        page.table(_every_point(own), "Intervals are 95%.", text_columns=len(own.keys) + 2)
     if own.facts["failed"]:
         page.section("Points that failed")
         failed = result.points[result.points["status"] == "failed"]
@@ -233,7 +224,7 @@ def build(result: Result) -> Page:
 
 
 def _curves(page: Page, own: _Sweep) -> None:
-    from . import sweep_figures as figures
+    from . import figures
 
     quantity = figures.Quantity("ratio", f"Sanctions, relative to {own.them}", "ratio", 1)
     if own.of_policies:
@@ -250,21 +241,23 @@ def _curves(page: Page, own: _Sweep) -> None:
         limit = rows["runaway_limit"].iloc[0] if rows["runaway_limit"].nunique() == 1 else None
         taking_off = figures.Quantity("runaway", "Cascades that take off", "share", limit)
         caption = f"A society has tipped above the dotted line. Bands are 95% intervals.{held}"
-        page.figure("tipping", figures.curves(rows, across, taking_off), caption)
+        page.figure("tipping", figures.curves_figure(rows, across, taking_off), caption)
         page.section("Sanctions")
     if not quantity.is_in(rows[rows["verdict"] != "baseline"]):
         page.text(f"No model has a value to draw.{held}")
     elif is_grid:
         caption = f"The dotted line marks {own.them}. Intervals are 95%.{held}"
-        page.figure("curves", figures.curves(rows, across, quantity), caption)
+        page.figure("curves", figures.curves_figure(rows, across, quantity), caption)
     else:
         caption = "Each mark is one point of the design, at which all other keys vary too."
-        page.figure("points", figures.curves(rows, across, quantity, joined=False), caption)
+        page.figure("points", figures.curves_figure(rows, across, quantity, joined=False), caption)
     page.section("The other keys")
     for place, key in enumerate(keys[1:] if is_grid else (), 1):
         rows, held = own.held(own.compared, keys[0], key)
         if quantity.is_in(rows):
-            figure = figures.families(drawn.loc[rows.index], across, own.words[key], quantity)
+            figure = figures.families_figure(
+                drawn.loc[rows.index], across, own.words[key], quantity
+            )
             caption = f"Each model has its own vertical scale. Intervals are 95%.{held}"
             page.figure(f"curves-{place}", figure, caption)
 
@@ -279,21 +272,11 @@ def _switches(page: Page, own: _Sweep) -> None:
             for row in rows.itertuples()
         )
     if len(parts := own.sensitivity()):
-        from .sweep_figures import sensitivity
+        from .figures import sensitivity_figure
 
         page.figure(
             "sensitivity",
-            sensitivity(parts.assign(key=parts["key"].map(own.words))),
+            sensitivity_figure(parts.assign(key=parts["key"].map(own.words))),
             f"The keys that move each model's result most, by {SENSITIVITY[own.facts['design']]}. "
             "A key explains more when its range is wider.",
         )
-
-
-def _every_point(own: _Sweep) -> pd.DataFrame:
-    rows = own.verdicts
-    cells = rows[[*own.keys, "mind", "verdict"]].map(value_text).rename(columns=own.words)
-    name = "excess_regret" if own.of_policies else "ratio"
-    sizes = [interval(row, name) for row in rows.itertuples()]
-    if own.of_policies:
-        return cells.assign(**{"pick": rows["favourite"].map(spoken), "extra cost": sizes})
-    return cells.assign(**{"sanctions": rows["mean"].map(number), "times as many": sizes})

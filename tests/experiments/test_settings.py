@@ -9,7 +9,7 @@ import pytest
 
 from normcascade.experiments import compare, load_study, sweep
 from normcascade.experiments.analyses.sweep_plan import read_plan
-from normcascade.experiments.design.parameters import parameters as assumptions
+from normcascade.experiments.design.designs import parameters as assumptions
 from normcascade.experiments.study.file import study_toml
 from normcascade.experiments.study.key_kinds import key_value
 from normcascade.experiments.study.keys import Study

@@ -53,6 +53,7 @@ SAMPLES = {
     "r_write_table.txt": "a-b a-d b-c c-d",
     "hash_edges.csv hash_nodes.csv": "0-1 1-2 2-3 4",
     "hash_edges.csv hash_nodes_named.csv": "0-1 1-2 2-3",
+    "ijw.csv": "1-2 2-3 3-4",
     "several_alters.csv": "ann-bob ann-cat bob-cat cat-dan",
     "networkx_default.edgelist": "0-1 0-2 1-2",
     "signed.csv": f"{OLA} Rui-Suvi",
@@ -108,7 +109,7 @@ def test_each_sample_has_its_people_and_ties(names):
 def test_the_samples_weights_notes_and_attributes():
     assert drawn(sample("time_first.txt", layout="contacts")) == "11=12 11-13 12-13 13-14"
     assert drawn(sample("r_write_table.txt")) == "a=b a-d b-c c-d"
-    assert drawn(sample("ijw.csv", ends="i,j", weight="w")) == "1=2 2-3 3-4"
+    assert drawn(sample("ijw.csv")) == "1=2 2-3 3-4"
     assert any("negative 'rating'" in n and n.endswith(": 1.") for n in sample("signed.csv").notes)
     assert sample("r_edges.csv r_nodes.csv", node_id="staff_no").attributes.to_dict("list") == {
         "gender": ["female", "male"] * 2
@@ -169,7 +170,9 @@ LAYOUTS = {
     "matrix non-response": (",a,b,c,d\na,NA,5,0,0\nb,4,NA,1,0\n", WEIGHTED),
     "matrix savetxt": (GRID.replace("0", "0.000e+00").replace("5", "5.000e+00"), NUMBERED),
     "matrix capitals": (",Ann Lee,Bo\nAnn Lee,0,1\nBo,1,0\n", "Ann Lee-Bo"),
+    "contacts": ("t,i,j\n20,a,b\n40,b,a\n40,b,c\n60,a,b\n", "a=b b-c"),
     "contacts dated": ("date,from,to\n1/2/24,a,b\n2/2/24,a,b\n2/2/24,b,c\n", "a=b b-c"),
+    "contacts stamped": ("1082040961 1 2\n1082040981 1 2\n1082040981 2 3\n", "1=2 2-3"),
     "grid of numbers": (
         "Time;Who;Know [a] ;Know [b] ;Know [c] ;Know [d]\n1;A;;5;0;\n2;b;4;;1;0\n",
         WEIGHTED,
@@ -188,7 +191,11 @@ LAYOUTS = {
     "a real person 99": ("from,to\n97,99\n90,97\n", "90-97 97-99"),
     "a long scale": ("from,to,weight\na,b,9\nb,a,9\nb,c,1\nc,b,4\n", "a=b b-c"),
     "egos with one name a person": ("egoid,from,to\n1,a,b\n2,b,c\n", "a-b b-c"),
+    "contacts behind #": ("# t i j\n20 1 2\n40 1 2\n40 2 3\n", "1=2 2-3"),
+    "times behind #": ("# time i j\n5 1 2\n6 2 3\n", "1-2 2-3"),
+    "contacts snap": ("1 2 1082040961\n1 2 1082155839\n2 3 1082414391\n", "1=2 2-3"),
     "contacts konect": ("% sym positive\n1 2 1 100\n1 2 1 200\n2 3 1 300\n", "1=2 2-3"),
+    "contacts iso": ("2024-01-02,a,b\n2024-01-03,a,b\n2024-01-03,b,c\n", "a=b b-c"),
     "nominations": ("Name,Friend 1,Friend 2\na,b,\nb,a,c\nc,NA,NA\nd,,\n", PLAIN),
     "nominations coded": ("id,age,f1,f2\n1,30,2,0\n2,41,1,3\n3,9,2,-99\n4,9,0,0\n", "1-2 2-3 4"),
     "nominations alter2": ("ego,alter,alter2\na,b,\nb,a,c\nd,,\n", PLAIN),
@@ -231,6 +238,15 @@ LAYOUTS = {
         '{"nodes": [{"name": "a"}, {"name": "b"}, {"name": "c"}, {"name": "d"}], "links": '
         '[{"source": 0, "target": 1, "value": 5}, {"source": 1, "target": 2}]}',
         WEIGHTED,
+    ),
+    "d3 ids, links by place": (
+        '{\n"nodes": [{"id": "a"}, {"id": "b"}], "links": [{"source": 0, "target": 1}]}',
+        "a-b",
+    ),
+    "graphology": (
+        '{"nodes": [{"key": "1"}, {"key": 2}, {"key": 3}], "edges": [{"source": 2, "target": 3}, '
+        '{"key": 0, "source": 1, "target": "2", "attributes": {"weight": 5}}]}',
+        "1=2 2-3",
     ),
     "mtx": ("%MatrixMarket matrix coordinate real general\n% c\n4 4 2\n1 2 5\n2 3 1\n", NUMBERED),
 }
@@ -280,10 +296,6 @@ DOUBTS = [
     ("4 4 2\n0 1\n1 2\n", {"layout": "counted_pairs"}, "0-1 1-2 3"),
     ("3 2\n1 2\n1 3\n", {"layout": "pairs"}, "1-2 1-3 2-3"),
     ("me,Pal [a],Pal [b],Foe [a],Foe [b]\na,,x,,\nb,,,x,\n", {"ends": "me,pal*"}, "a-b"),
-    ("t,i,j\n20,a,b\n40,b,a\n40,b,c\n60,a,b\n", {"ends": "i,j"}, "a=b b-c"),
-    ("# t i j\n20 1 2\n40 1 2\n40 2 3\n", {"layout": "contacts"}, "1=2 2-3"),
-    ("1 2 1082040961\n1 2 1082155839\n2 3 1082414391\n", {"layout": "contacts"}, "1=2 2-3"),
-    ("2024-01-02,a,b\n2024-01-03,a,b\n2024-01-03,b,c\n", {"layout": "contacts"}, "a=b b-c"),
     ("7 1 2 A B\n7 2 3 B B\n", {"ends": "column 2,column 3"}, "1-2 2-3"),
     ("ego,alter\na,x;y\n", {"separator": ";"}, "a-x a-y"),
     ("ego,alter\na,x;y\n", {"separator": ""}, "a-x;y"),
@@ -319,7 +331,7 @@ def test_a_doubt_is_refused_with_the_key_that_settles_it(read, text, keys, expec
         ("dl n=4\ndata:\n0 1 1 0\n", {}, "fewer cells"),
         (f"dl n=3\ndata:\n{GRID}", {}, "more cells"),
         ("%%MatrixMarket matrix coordinate pattern general\n3 3 2\n1 2\n", {}, "cannot be read"),
-        ('{"nodes": [], "links": [{"source": "a", "target": "b"}]}', {}, "'b', which is no node"),
+        ('{"nodes": [], "links": [{"source": "a", "target": "b"}]}', {}, "'a', which is no node"),
         ('{"elements": []}', {}, 'needs "nodes"'),
         ("graph [ node [ id 1 ]", {}, "cannot be read as .gml"),
         (",a,b,c\na,0,1,1\nb,1,0,oops\nc,1,1,0\n", {}, "row 3: weight 'oops'"),
