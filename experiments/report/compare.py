@@ -293,8 +293,8 @@ def _retelling(page: Page, result: Result, them: str) -> None:
     for mind, drift in result.drift.groupby("mind", sort=False) if "drift" in result.tables else ():
         last = list[Any](drift.itertuples())[-1]
         page.text(
-            f"Under {mind}, the versions at hop {last.hop} kept {percent(last.kept)} of the story's "
-            "words. A faithful paraphrase lowers that too. The table drift.csv has every hop."
+            f"Under {mind}, the versions at hop {last.hop} kept {percent(last.kept)} of the "
+            "story's words. A faithful paraphrase lowers that too. drift.csv has every hop."
         )
         chains = result.chains[
             result.chains["mind"].eq(mind) & result.chains["chain"].le(CHAINS_QUOTED)
