@@ -186,7 +186,7 @@ def make_plan(
     policies, cautions = dict(policies or choose_policies(command, study)), []
     judges = {
         name: study_minds.minds.get(name) or study_minds.registry.mind(name)
-        for name in _judges(study, policies)
+        for name in judges_in(study, policies)
     }
     if command == "policies" and not study.policies:
         name = getattr(study.policy, MODERATOR).judge
@@ -194,7 +194,7 @@ def make_plan(
             judges[name].covers(scenario, study.framing) for scenario in study_minds.scenarios
         ):
             del policies[MODERATOR]
-            judges = {name: judges[name] for name in _judges(study, policies)}
+            judges = {name: judges[name] for name in judges_in(study, policies)}
             cautions.append(
                 f"{MODERATOR} was not tried, as {name} has no answers for these scenarios. "
                 f"Set policy.{MODERATOR}.judge to a mind that has."
@@ -227,7 +227,7 @@ def make_plan(
     return Plan(study, study_minds, policies, judges, replicates, tuple(cautions), outcomes)
 
 
-def _judges(study: Study, policies: Policies) -> list[str]:
+def judges_in(study: Study, policies: Policies) -> list[str]:
     names = (name for parts in policies.values() for name in judge_names(study, parts))
     return list(dict.fromkeys(names))
 
@@ -247,7 +247,7 @@ class Experiment:
         self.networks = Networks(study.network, study.seed, self.network, request.network_is_given)
         self.network_of: NetworkOf = partial(self.networks.build, study.network)
         with one_budget():
-            runs, violations = _size(command, study, policies, self.network)
+            runs, violations = run_size(command, study, policies, self.network)
             study_minds = make_minds(request, self.network, incidents=runs * violations)
             self.plan = make_plan(command, study, study_minds, policies, outcomes)
 
@@ -293,7 +293,7 @@ def _name_outcomes(keys: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Outc
     return keys | {"outcomes": [*(n for n in listed if isinstance(n, str)), *objects]}, objects
 
 
-def _size(command: str, study: Study, policies: Policies, network: Network) -> tuple[int, int]:
+def run_size(command: str, study: Study, policies: Policies, network: Network) -> tuple[int, int]:
     """The runs for each mind, and the violations in each if nothing deters."""
     arising = round(study.society.violation_rate * network.people * study.steps)
     replicates = study.replicates or DEFAULT_REPLICATES[command]
@@ -303,10 +303,10 @@ def _size(command: str, study: Study, policies: Policies, network: Network) -> t
 def planned_costs(command: str, study: Study) -> str:
     """What --dry-run says: the size of the experiment, and what its models would cost."""
     policies, society = choose_policies(command, study), study.society
-    runs, violations = _size(command, study, policies, StudyRequest(study).network())
+    runs, violations = run_size(command, study, policies, StudyRequest(study).network())
     asked = []
     own_outcomes(study.outcomes)
-    for name in _judges(study, policies):
+    for name in judges_in(study, policies):
         if is_surveyed(name) or name.startswith(LIVE):
             asked.append(name)
         else:

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
+from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,7 +19,6 @@ from ...sim.engine.run import OUTCOMES
 from ...sim.network import Network
 from ...sim.networks.build import build_network
 from ...sim.networks.statistics import network_statistics
-from ...sim.society.policy_parts import judge_names
 from ..design.cache import minds_content, network_content, study_identity
 from ..design.executor import evaluating
 from ..results.manifest import file_names
@@ -29,7 +29,7 @@ from .formula import Mixing, reproduction_number, world_chances
 from .policies import society_point
 from .policy_verdicts import LEAST_SOCIETIES
 from .ratios import TAKE_OFF, replicated_ratios
-from .society_plan import NetworkOf, Policies, choose_policies, replicate_seed
+from .society_plan import NetworkOf, Policies, choose_policies, judges_in, replicate_seed, run_size
 from .sweep_plan import SweepPlan, read_plan
 from .sweep_verdicts import (
     ABSENT,
@@ -107,7 +107,7 @@ class Sweep:
         network = study.network.model_dump_json() if request.network_is_given else ""
         if network and network not in self.networks:
             self.networks[network] = request.network()
-        minds = study.model_dump_json(include=MIND_KEYS), _judges(study, policies)
+        minds = study.model_dump_json(include=MIND_KEYS), judges_in(study, policies)
         return Job(study, policies, repr([*minds, network * (LISTED in study.minds)]), network)
 
     def _request(self, study: Study) -> StudyRequest:
@@ -118,14 +118,13 @@ class Sweep:
         total = defaultdict[str, CostEstimate](CostEstimate)
         for jobs in self.sharing.values():
             study, policies, _, given = max(jobs, key=lambda job: job.study.network.people)
-            names = (*study.minds, *_judges(study, policies))
+            names = (*study.minds, *judges_in(study, policies))
             request = self._request(study.model_copy(update={"minds": names}))
             network = self.networks.get(given) or request.network()
-            each = study.incidents
-            if self.plan.command != "compare":
-                each = len(policies) * network.people * study.steps * study.society.violation_rate
-            incidents = round(each * sum(job.study.replicates or 1 for job in jobs))
-            for model, estimate in expected_costs(request, network, max(incidents, 1)).items():
+            incidents = study.incidents * (study.replicates or 1)
+            if policies:
+                incidents = prod(run_size(self.plan.command, study, policies, network))
+            for model, estimate in expected_costs(request, network, incidents * len(jobs)).items():
                 total[model] += estimate
         return total
 
@@ -143,13 +142,13 @@ class Sweep:
 
     def _make_minds(self, job: Job) -> StudyMinds:
         made = make_minds(self._request(job.study), self.networks.get(job.network))
-        names = _judges(job.study, job.policies)
+        names = judges_in(job.study, job.policies)
         judges = {name: made.minds.get(name) or made.registry.mind(name) for name in names}
         return replace(made, registry=MadeJudges(made.registry.ratings, judges=judges))
 
     def run(self, workers: int | None, scheduler: str | None) -> Result:
         firsts = [jobs[0] for jobs in self.sharing.values()]
-        names = {n for s, p, *_ in firsts for n in (*s.minds, s.baseline or "", *_judges(s, p))}
+        names = {n for s, p, *_ in firsts for n in (*s.minds, s.baseline or "", *judges_in(s, p))}
         live = sorted(name for name in names if name.startswith(LIVE))
         if scheduler and import_extra("distributed", "cluster") and live:
             raise InputError(
@@ -185,10 +184,6 @@ class Sweep:
         notes = [note for network in self.networks.values() for note in network.notes]
         notes += [note for made in minds.values() for note in made.notes()]
         return _result(self.plan, tables, failed, notes)
-
-
-def _judges(study: Study, policies: Policies) -> list[str]:
-    return sorted({name for parts in policies.values() for name in judge_names(study, parts)})
 
 
 def _point(

@@ -18,22 +18,7 @@ from ...scenarios.vocabulary import FRAMINGS, RECORDED_MODELS
 from ..results.manifest import describe
 from ..results.result import Result
 from ..stats.resampling import one_thread
-from .measures import (
-    FAMILIES,
-    LEAST_FOR_INTERVALS,
-    QUESTIONS,
-    Panel,
-    action_tables,
-    by_mind,
-    correction_tables,
-    emotion_tables,
-    framings_table,
-    gender_table,
-    leaderboard_table,
-    rate_estimates,
-    scores_table,
-    tidy,
-)
+from . import measures
 
 BUNDLED = "bundled"
 NAMES = (BUNDLED, *RECORDED_MODELS)
@@ -69,20 +54,24 @@ def score(
         people, responses = read_ratings(*files), read_responses(*files)
     text_hashes(pd.concat(entrants.values()))  # refuses answers to different texts
     scored = _with_rated_scenarios(entrants, people)
-    panel = Panel(scored, people, responses, seed)
+    panel = measures.Panel(scored, people, responses, seed)
     with one_thread():
-        rates = {name: rate_estimates(panel, mind) for name, mind in panel.minds.items()}
+        rates = {name: measures.rate_estimates(panel, mind) for name, mind in panel.minds.items()}
         tables = {
-            "scores": scores_table(panel),
-            "leaderboard": leaderboard_table(panel, rates),
-            "rates": by_mind({name: tidy(QUESTIONS, found) for name, found in rates.items()}),
-            "framings": framings_table(panel),
-            "gender": gender_table(panel),
+            "scores": measures.scores_table(panel),
+            "leaderboard": measures.leaderboard_table(panel, rates),
+            "rates": measures.by_mind(
+                {name: measures.tidy(measures.QUESTIONS, found) for name, found in rates.items()}
+            ),
+            "framings": measures.framings_table(panel),
+            "gender": measures.gender_table(panel),
             "coverage": coverage_table(panel, entrants),
         }
-        tables["correction"], tables["corrections"] = correction_tables(panel, scored, seed)
-        tables["actions"], tables["distributions"] = action_tables(panel)
-        tables["emotions"], tables["regulation"] = emotion_tables(panel)
+        tables["correction"], tables["corrections"] = measures.correction_tables(
+            panel, scored, seed
+        )
+        tables["actions"], tables["distributions"] = measures.action_tables(panel)
+        tables["emotions"], tables["regulation"] = measures.emotion_tables(panel)
     tables["unavailable"] = unavailable_table(panel, tables)
     return Result(
         manifest,
@@ -162,7 +151,7 @@ def load_entrants(sources: Sequence[str]) -> dict[str, pd.DataFrame]:
     }
 
 
-def coverage_table(panel: Panel, answers: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+def coverage_table(panel: measures.Panel, answers: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     """For each mind, scored or not, what became of its answers."""
     rated = {scenario.key for scenario in panel.ratings.scenarios}
     rows = []
@@ -184,7 +173,7 @@ def coverage_table(panel: Panel, answers: Mapping[str, pd.DataFrame]) -> pd.Data
     return pd.DataFrame(rows)
 
 
-def coverage_notes(panel: Panel, coverage: pd.DataFrame) -> list[str]:
+def coverage_notes(panel: measures.Panel, coverage: pd.DataFrame) -> list[str]:
     notes, scored = [], len(panel.scenarios)
     if unscored := coverage.loc[coverage["scored"] == 0, "mind"].tolist():
         notes.append(f"No score for {', '.join(unscored)}: no answer is about a rated scenario.")
@@ -201,7 +190,7 @@ def coverage_notes(panel: Panel, coverage: pd.DataFrame) -> list[str]:
             "The human shares of actions and emotions are totals over all rated scenarios, and "
             f"only {scored} were scored. Differences in those may reflect the choice of scenarios."
         )
-    if LEAST_FOR_INTERVALS <= scored < 30:
+    if measures.LEAST_FOR_INTERVALS <= scored < 30:
         notes.append(f"With only {scored} scenarios, bootstrap intervals tend to be too narrow.")
     return notes
 
@@ -214,10 +203,10 @@ def prompt_notes(answers: Mapping[str, pd.DataFrame]) -> list[str]:
     return [f"{', '.join(names)}: {caveat}" for caveat, names in minds.items() if caveat]
 
 
-def unavailable_table(panel: Panel, tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+def unavailable_table(panel: measures.Panel, tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     """Each measure that the data cannot give, and why."""
     missing, scores = {}, tables["scores"]
-    for task in FAMILIES:
+    for task in measures.FAMILIES:
         if task not in set(scores.loc[scores["mind"] != HUMAN, "task"]):
             missing[f"{task} F1"] = NEEDS_RATERS if panel.people is None else NEEDS_EMOTIONS
     if panel.people is None:
@@ -236,6 +225,8 @@ def unavailable_table(panel: Panel, tables: Mapping[str, pd.DataFrame]) -> pd.Da
         missing["corrected Brier score"] = (
             f"A model needs {LEAST_SCENARIOS} rated scenarios to be corrected."
         )
-    if len(panel.scenarios) < LEAST_FOR_INTERVALS:
-        missing["intervals and p-values"] = f"They need {LEAST_FOR_INTERVALS} scored scenarios."
+    if len(panel.scenarios) < measures.LEAST_FOR_INTERVALS:
+        missing["intervals and p-values"] = (
+            f"They need {measures.LEAST_FOR_INTERVALS} scored scenarios."
+        )
     return pd.DataFrame({"measure": list(missing), "reason": list(missing.values())}, dtype=str)
