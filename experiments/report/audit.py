@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...scenarios.errors import listing
-from ...scenarios.vocabulary import RECORDED_MODELS, TIES
+from ...scenarios.vocabulary import RECORDED_MODELS
 from ..results.result import Result
 from . import own_model
 from .correct import skill_cell, worth_cell
@@ -26,7 +26,7 @@ from .wording import (
 
 PLACES = {"workplace": "at work", "village": "in a village", "online": "online"}
 BY_HARM, NOT_TESTED = "weighted by harm", "ranges not tested"
-MOST_LINES, STRAYS_SHOWN = 6, 12
+MOST_LINES = 6
 # Computed from the data of Herrmann, Thöni and Gächter (2008), doi:10.5061/dryad.87301.
 CITIES = (
     "For context, students in 16 cities punished those who gave less in a public-goods game 0.68 "
@@ -257,7 +257,7 @@ def build(result: Result) -> Page:
         * any(row.runaway for mind in audit.minds for row in audit.sanctions(mind)),
     )
     own_model.add_section(page, result)
-    for section in (_robustness, _causes, _outcomes, _strays, _corrections, _assumptions):
+    for section in (_robustness, _causes, _outcomes, _corrections, _assumptions):
         section(page, audit)
     return page
 
@@ -349,30 +349,6 @@ def _outcomes(page: Page, audit: Audit) -> None:
         "These are each model's sanctions of a man, relative to its sanctions of a woman for the "
         "same act. People's own ratio was not measured, because the ratings pool the genders.",
     )
-
-
-def _strays(page: Page, audit: Audit) -> None:
-    strays = audit.result.strays.query("gist != ''")
-    strays = strays[strays["mind"].isin(audit.leading)].groupby("mind", sort=False)
-    shown: list[Any] = list(strays.head(max(STRAYS_SHOWN // len(audit.leading), 1)).itertuples())
-    rows = [
-        (
-            row.mind,
-            f"{row.gist} (no. {row.scenario})",
-            " / ".join(spoken(getattr(row, tie)) for tie in TIES),
-            f"{row.chance:.0%} against {row.baseline:.0%}",
-        )
-        for row in shown
-    ]
-    page.section("The acts that are judged most differently")
-    if rows:
-        page.table(
-            pd.DataFrame(rows, columns=["model", "act", "its reaction", "chance of a sanction"]),
-            "The model's likeliest action as a friend / acquaintance / stranger, and its chance "
-            f"of a sanction against that of {audit.them}. strays.csv has every scenario. Our "
-            "summaries of NormReact's scenarios are model-written.",
-            text_columns=3,
-        )
 
 
 def _corrections(page: Page, audit: Audit) -> None:

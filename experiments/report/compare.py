@@ -6,7 +6,7 @@ import pandas as pd
 
 from ...agents.human import CONTROLS, MODAL
 from ...agents.names import CORRECTED, LIVE
-from ...scenarios.vocabulary import RECORDED_MODELS, SANCTIONS
+from ...scenarios.vocabulary import RECORDED_MODELS
 from ..results.result import Result
 from ..results.transcript import story
 from .code import codes_section
@@ -248,9 +248,6 @@ def _breakdowns(page: Page, result: Result, them: str) -> None:
     parts = {
         "Sanctions counted in other ways, and the people who learn of the act": whole.assign(
             group=whole["outcome"].replace(kinds)
-        ),
-        "Each kind of sanction": result.summary[result.summary["outcome"].isin(SANCTIONS)].rename(
-            columns={"outcome": "group"}
         ),
         "Sanctions by the tie of whoever gives them": result.breakdowns.query("by == 'tie'"),
         "Sanctions by the moral foundation violated": result.breakdowns.query("by == 'foundation'"),

@@ -215,11 +215,6 @@ def build(result: Result) -> Page:
         picked = rows.pivot(index="finding", columns="mind", values="points").fillna(0).astype(int)
         picked.index = pd.Index([spoken(name.partition(":")[2]) for name in picked.index])
         page.table(picked.reset_index(names="policy"), "Each cell counts points.")
-    if own.facts["failed"]:
-        page.section("Points that failed")
-        failed = result.points[result.points["status"] == "failed"]
-        cells = failed[[*own.facts["keys"], "error"]].head(MOST_ROWS).map(value_text)
-        page.table(cells, "The table points.csv lists them all.", text_columns=len(cells.columns))
     return page
 
 
