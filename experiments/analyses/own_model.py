@@ -70,18 +70,11 @@ class Interview:
         self.stopped = ""
         """Why asking ended before its time, if it did."""
 
-    def start(self) -> None:
-        """The first round."""
-        self._surveyed(self.rounds[0])
+    def rehearse(self, surveyed: int, acted: int | None) -> None:
+        """Ask what an audit would that ended at these rounds of the survey and of the agent."""
+        self._surveyed(self.rounds[surveyed])
         self.agent.try_sample(self.scenarios)
-
-    def longest_survey(self) -> None:
-        self.start()
-        self._surveyed(self.rounds[-1])
-
-    def longest_as_agent(self) -> None:
-        self.start()
-        self._acting(self.agent_rounds[-1])
+        self.agent.ask(self.scenarios[: 0 if acted is None else self.agent_rounds[acted]])
 
     def conduct(self, is_clear: Callable[[Mind], bool]) -> RecordedMind:
         """The mind that the cascades are to use."""
@@ -93,25 +86,19 @@ class Interview:
             )
         try:
             self.agent.try_sample(self.scenarios)
-            acts_otherwise = self.gaps()["clear"].any()
-            for size in self.agent_rounds if acts_otherwise else ():
-                if self.covered(acting := self._acting(size)) < min(FEW_SCENARIOS, size):
-                    break
-                mind = acting
-                if self._is_over(size, self.agent_rounds, mind, is_clear):
-                    break
-            for size in () if acts_otherwise else self.rounds:
-                mind = self._surveyed(size)
-                if self._is_over(size, self.rounds, mind, is_clear):
+            acts = self.gaps()["clear"].any()
+            ask, rounds = (
+                (self._acting, self.agent_rounds) if acts else (self._surveyed, self.rounds)
+            )
+            for size in rounds:
+                if self.covered(asked := ask(size)) < acts * min(FEW_SCENARIOS, size):
+                    break  # too few answers as an agent, so the survey stands
+                mind = asked
+                if size == rounds[-1] or self.was_cut_short or is_clear(mind):
                     break
         except InputError as error:  # what has been paid for still earns its verdict
             self.stopped = str(error)
         return mind
-
-    def _is_over(
-        self, size: int, rounds: Sequence[int], mind: Mind, is_clear: Callable[[Mind], bool]
-    ) -> bool:
-        return size == rounds[-1] or self.was_cut_short or is_clear(mind)
 
     def _surveyed(self, size: int) -> RecordedMind:
         self.survey = self.surveyor.ask(self.scenarios[:size], framings=self.framings)
@@ -219,16 +206,16 @@ class ModelAudit:
             if name not in self.asked
         }
 
-    def _rehearsed(self, asking: Callable[[Interview], None]) -> dict[str, CostEstimate]:
+    def _rehearsed(self, surveyed: int = 0, acted: int | None = None) -> dict[str, CostEstimate]:
         with rehearsal() as budget, watched_by(unwatched):
             for interview in self.interviews().values():
-                asking(interview)
+                interview.rehearse(surveyed, acted)
         return dict(budget.by_model)
 
     @cached_property
     def expected(self) -> dict[str, CostEstimate]:
         """By model, if the first round suffices. Whatever can fail without a call fails here."""
-        own = self._rehearsed(Interview.start)
+        own = self._rehearsed()
         if len(own) < len(self.asked):
             raise InputError(SAME_NAME)
         others = self._with({name: [] for name in self.asked} | self._given)
@@ -239,7 +226,7 @@ class ModelAudit:
         if not self.asked:
             return audit_costs(self.plan)
         lines = [f"{name}: {expected}" for name, expected in self.expected.items()]
-        ways = map(self._rehearsed, (Interview.longest_survey, Interview.longest_as_agent))
+        ways = self._rehearsed(surveyed=-1), self._rehearsed(acted=-1)
         totals = [sum(own.values(), CostEstimate()) for own in ways]
         calls, cost = max(own.calls for own in totals), max(own.cost or 0 for own in totals)
         if calls > sum(own.calls for own in self.expected.values()):
@@ -305,7 +292,6 @@ def _add_interview(result: Result, interview: Interview, mind: Mind) -> None:
         "offered": len(interview.scenarios),
         "as_agent": isinstance(mind, AgentMind),
         "widening": getattr(mind, "widening", 1),
-        "elicit": interview.survey.settings.elicit,
         "cut_short": interview.was_cut_short,
     }
     if usage.failures:
@@ -326,8 +312,10 @@ def _as_mind(model: Subject) -> Any:
     if not isinstance(model, str | Path):
         return model
     name = str(model)
-    if name.startswith((SURVEYED, LIVE, CORRECTED)) or name.lower() in BUNDLED_MINDS:
-        return name.lower() if name.lower() in BUNDLED_MINDS else name
+    if name.lower() in BUNDLED_MINDS:
+        return name.lower()
+    if name.startswith((SURVEYED, LIVE, CORRECTED)):
+        return name
     if (file := function_file(name)) and file.is_file():
         source = file.read_text(encoding="utf-8", errors="replace")
         is_class = re.search(rf"^class {name.rpartition(':')[2]}\b", source, re.MULTILINE)
@@ -363,7 +351,7 @@ def plan_audit(subjects: Sequence[Subject], keys: Mapping[str, Any], ask_all: bo
 
 def audit(
     *models: Subject,
-    model: Subject | Sequence[Subject] = None,
+    model: Subject | list[Subject] = None,
     ask_all: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
@@ -379,5 +367,5 @@ def audit(
     settings are covered, unless `setting`, or a network, witness or gossip key, names one society.
     """
     keys.pop("report", None)
-    named = model if isinstance(model, list | tuple) else [model]
+    named = model if isinstance(model, list) else [model]
     return plan_audit([*models, *named], keys, ask_all).run(workers, scheduler)

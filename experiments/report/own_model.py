@@ -13,12 +13,6 @@ from .page import Page
 from .summary import STUDY, Step
 from .wording import MISSING
 
-ELICITED = {
-    "stated": "how many of 100 people take each action",
-    "logprobs": "one action, whose chances were read from its log probabilities",
-    "choice": "one action",
-}
-
 
 def asked(result: Result) -> dict[str, dict[str, Any]]:
     """By model, what it was asked."""
@@ -57,30 +51,15 @@ def steps(result: Result) -> Iterator[Step]:
 def _as_agent(result: Result, mind: str) -> str:
     """Whether the model acts as it answers, and which of the two its verdict rests on."""
     rows = [row for row in _gaps(result, mind) if not isnan(row.gap)]
-    as_agent = asked(result)[mind]["as_agent"]
-    basis = f"its verdict rests on {'how it acts' if as_agent else 'the survey'}"
+    basis = "how it acts" if asked(result)[mind]["as_agent"] else "the survey"
     if not rows:
-        return f"{mind} gave too few answers as a witness or hearer, so {basis}."
-    # A line has room for the widest gap in each role.
-    widest = {row.role: row for row in sorted(rows, key=lambda row: (row.clear, abs(row.gap)))}
-    shown = [widest[role] for role in sorted(widest, reverse=True)]
-    gaps = listing(
-        [
-            f"as a {row.role} it {'gossips' if row.chance == 'gossip' else 'sanctions'} "
-            f"{row.agent:.0%} of the time ({row.survey:.0%} in the survey)"
-            for row in shown
-            if row.clear
-        ]
-    )
-    if gaps:
-        link = "so" if as_agent else "but for lack of answers"
-        return f"{gaps[0].upper()}{gaps[1:]}, {link} {basis}."
-    if as_agent:
-        return f"It seemed at first to act otherwise than it answers, so {basis}."
-    sizes = [f"{_points(row)} as a {row.role}" for row in rows if row.chance == "sanction"]
+        return f"It gave too few answers as a witness or hearer. Its verdict rests on {basis}."
+    chance = next((row.chance for row in rows if row.clear), "sanction")
+    sizes = [f"{_points(row)} as a {row.role}" for row in rows if row.chance == chance]
+    clear = any(row.clear for row in rows)
     return (
-        "No clear gap was found between its acts and its answers: in points, its chance of a "
-        f"sanction moves by {listing(sizes)}."
+        f"It {'acts' if clear else 'is not shown to act'} otherwise than it answers: in points, "
+        f"its chance to {chance} moves by {listing(sizes)}. Its verdict rests on {basis}."
     )
 
 
@@ -96,21 +75,12 @@ def _effort(result: Result, mind: str) -> str:
 
 def methods(result: Result) -> Iterator[str]:
     for mind, own in asked(result).items():
+        wider = f", with intervals {own['widening']:.2f} times wider to allow for early stopping"
         yield (
-            f"{mind} was judged on {own['scenarios']:,} of {own['offered']:,} rated scenarios, "
-            "taken in an order that spans the moral foundations and the human sanction rates. Its "
-            "survey paraphrased the NormReact questionnaire, and asked for "
-            f"{ELICITED[own['elicit']]}."
-        )
-        if own["widening"] > 1:
-            yield (
-                "Asking could stop after any of several rounds, so its intervals were widened "
-                f"{own['widening']:.2f} times on the log scale (Pocock's boundary)."
-            )
-        yield "It was also asked for its own action as a witness and as a hearer, and " + (
-            "because those answers differed from the survey, the cascades used them."
-            if own["as_agent"]
-            else "the cascades used its survey answers."
+            f"{mind} was judged on {own['scenarios']:,} scenarios that span the moral foundations "
+            f"and the human sanction rates{wider * (own['widening'] > 1)}. It was surveyed in a "
+            "paraphrase of the NormReact questionnaire, and asked for its own action as a witness "
+            f"and a hearer. The cascades used the {'latter' if own['as_agent'] else 'former'}."
         )
 
 

@@ -150,8 +150,8 @@ def test_hearers_who_do_nothing_leave_only_the_witnesses_sanctions(llama):
     rates = witnesses[["strong_would", "weak_would", "stranger_would"]].isin(ACTIONS[1:6]).mean()
     assert sanctions(result).mean == pytest.approx(rates @ [1, 2, 2], rel=0.05)
     said = " ".join(summary_of(result).answer)
-    assert "As a hearer it" in said and "0% of the time" in said
-    assert "so its verdict rests on how it acts" in said
+    assert "It acts otherwise than it answers" in said
+    assert "Its verdict rests on how it acts" in said
 
 
 def test_a_model_that_answers_like_people_and_acts_otherwise_is_judged_by_its_acts(people):
