@@ -17,7 +17,6 @@ from sample_coverage import HUMAN, SCENARIOS, SETTINGS, Known, survey
 
 from normcascade.agents.mind import Mind
 from normcascade.experiments import audit
-from normcascade.experiments.analyses.audit import widened
 from normcascade.experiments.analyses.overturning import harsher
 from normcascade.experiments.analyses.ratios import GENDER, PairedRuns
 from normcascade.experiments.study.minds import make_minds, read_request
@@ -39,7 +38,6 @@ def false_verdicts(setting: str, surveys: int) -> pd.DataFrame:
         table = PairedRuns(study, minds.worlds(study, network), workers=1).ratios(
             measures, minds if whole else None
         )
-        table = widened(table.assign(scenarios=len(scenarios)), study.margin)
         return table[table["mind"] == "model"].set_index("outcome")
 
     many = {"incidents": 20 * request.study.incidents, "seed": surveys}

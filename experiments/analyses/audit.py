@@ -54,7 +54,6 @@ from .surrogate import Surrogate, as_recorded, reaction_counts
 SOCIETY_KEYS = {"network", "witnesses", "gossip"}
 VARIED = ("sanctions", HARM, "direct_sanctions", "reach")
 MEASURES = (*VARIED, TAKE_OFF, TOLERATED, GENDER)
-ENOUGH_FOR_HARM = 100  # scenarios
 FIGURES = ["ratio", "ratio_low", "ratio_high", "mean", "verdict"]
 
 
@@ -235,31 +234,16 @@ class Societies:
         table = pd.concat([own.table for own in ran], ignore_index=True)
         minds = self.minds.minds
         factors = [getattr(minds.get(name), "widening", 1) for name in table["mind"]]
-        table = widened(table, self.study.margin, factors)
+        ratios = Estimate(*table[FIGURES[:3]].to_numpy(float).T).widened(np.array(factors))
+        found = [verdict(own, self.study.margin) for own in map(Estimate, *ratios)]
+        table = table.assign(**ratios.columns("ratio"))
+        table.loc[table["verdict"].ne(found) & table["verdict"].ne(""), "verdict"] = "unclear"
         ungendered = [name for name in minds if not getattr(minds[name], "both_genders", True)]
         table = table[~table["mind"].isin(ungendered) | (table["outcome"] != GENDER)].copy()
         # One pile-on against none is an infinite ratio, whose interval says nothing.
         rare = (table["outcome"] == TOLERATED) & (table["ratio"] == np.inf)
         table.loc[rare, "verdict"] = "unclear"
         return table.replace({"outcome": {GENDER: "male_to_female"}}).reset_index(drop=True)
-
-
-def widened(
-    table: pd.DataFrame, margin: float, factors: Sequence[float] | float = 1
-) -> pd.DataFrame:
-    """The table with its intervals so many times as wide on a log scale, less the verdicts that
-    then fall. They are doubled again on few scenarios, since resampling cannot see what those miss:
-    above all the rare blows, which weigh most in harm."""
-    enough = np.where(table["outcome"] == HARM, ENOUGH_FOR_HARM, FEW_SCENARIOS)
-    power = np.multiply(factors, np.where(table["scenarios"] < enough, 2, 1))
-    ratio, ends = table["ratio"].astype(float), table[["ratio_low", "ratio_high"]].astype(float)
-    low, high = (
-        (ratio * (ends[end] / ratio) ** power).fillna(ends[end]).where(power != 1, ends[end])
-        for end in ends
-    )
-    found = [verdict(own, margin) for own in map(Estimate, ratio, low, high)]
-    kept = table["verdict"].where((table["verdict"] == found) | (table["verdict"] == ""), "unclear")
-    return table.assign(ratio_low=low, ratio_high=high, verdict=kept)
 
 
 def sanction_ratios(plan: AuditPlan, mind: Mind) -> dict[str, Estimate]:

@@ -38,6 +38,7 @@ from ..study.minds import StudyMinds, is_live
 
 HARM, TAKE_OFF, TOLERATED, GENDER = "harm", "take_off", "tolerated_pile_ons", "gender"
 MEASURES = (*OUTCOMES, HARM, TAKE_OFF)
+ENOUGH_FOR_HARM = 100  # scenarios
 RUNAWAY = 1.25
 """A ratio that moves by this factor when the population doubles has no size of its own."""
 
@@ -215,14 +216,20 @@ class PairedRuns:
             if isinstance(mind, RecordedMind)
         )
 
-    def ratio(self, top: Means, bottom: Means) -> Estimate:
+    def ratio(self, top: Means, bottom: Means, outcomes: Iterable[Any] = ("",)) -> Estimate:
         """With an interval that takes in every version of both. With gaps there is no value."""
         gaps = "most" in top | bottom
         same = top.keys() == bottom.keys() and all(np.array_equal(top[k], bottom[k]) for k in top)
         pairs = product(top.values(), bottom.values())
         if top is bottom or (same and not gaps):
             pairs, gaps = [(top["replayed"],) * 2], False
-        return self._spanning([quotient(*pair) for pair in pairs], np.inf, gaps)
+        ratio = self._spanning([quotient(*pair) for pair in pairs], np.inf, gaps)
+        return ratio.widened(np.array([self._widening(outcome) for outcome in outcomes]))
+
+    def _widening(self, outcome: Any) -> int:
+        """Resampling cannot see what few scenarios miss: above all the rare blows, which weigh
+        most in harm. Without this, false alarms pass 5%."""
+        return 1 + (self.bootstrap.units < (ENOUGH_FOR_HARM if outcome == HARM else FEW_SCENARIOS))
 
     def _spanning(self, draws: Iterable[Floats], most: Any, gaps: bool) -> Estimate:
         each = np.array([estimate(own, 0, most, units=self.bootstrap.units) for own in draws])
@@ -235,7 +242,7 @@ class PairedRuns:
         ceilings, rows = np.array([measure.ceiling for measure in measures.values()]), []
         for name, own in means.items():
             mean = self._spanning(own.values(), ceilings, "most" in own)
-            ratio = self.ratio(own, means[self.baseline])
+            ratio = self.ratio(own, means[self.baseline], measures)
             figures = zip(measures, mean.value, *ratio, mean.low, mean.high, strict=True)
             rows += [(name, *row) for row in figures]
         columns = ["mean", "ratio", "ratio_low", "ratio_high", "mean_low", "mean_high"]
@@ -326,7 +333,14 @@ class PairedRuns:
             with one_thread():
                 men, women = self.bootstrap.totals(both.astype(float)).T
             ratio = estimate(quotient(men, women), 0, units=self.bootstrap.units)
-            rows.append((name, GENDER, both[:, 0].mean(), *map(float, ratio)))
+            rows.append(
+                (
+                    name,
+                    GENDER,
+                    both[:, 0].mean(),
+                    *map(float, ratio.widened(self._widening(GENDER))),
+                )
+            )
         columns = ["mind", "outcome", "mean", "ratio", "ratio_low", "ratio_high"]
         enough = self.could_show(self.measures(["sanctions"]))
         shown = dict(zip(self.worlds, enough, strict=True))

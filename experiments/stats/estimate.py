@@ -35,6 +35,13 @@ class Estimate(NamedTuple):
         """1 or -1 where the interval lies wholly above or below zero, and otherwise 0."""
         return np.subtract(np.greater(self.low, 0), np.less(self.high, 0), dtype=float)
 
+    def widened(self, times: Any) -> "Estimate":
+        """A ratio with its interval so many times as wide on a log scale, where it has a size."""
+        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+            ends = np.array(self[1:], float)
+            wider = self.value * (ends / self.value) ** times
+        return Estimate(self.value, *np.where(np.isnan(wider) | np.equal(times, 1), ends, wider))
+
     def columns(self, name: str) -> dict[str, NDArray[np.float64]]:
         """The table columns `name`, `name_low` and `name_high`."""
         names = name, f"{name}_low", f"{name}_high"

@@ -65,9 +65,7 @@ def test_a_dry_run_prices_models_and_writes_nothing(tmp_path, capsys, monkeypatc
     with LoopbackModel() as server:
         keys += ["--minds=llm:gpt-4o-mini,live:gpt-4o-mini", f"--api-base={server.address}"]
         assert (status("compare", *keys, "--dry-run"), server.requests) == (0, [])
-    surveyed, live = capsys.readouterr().out.split("live:gpt-4o-mini:")
-    assert "140" in surveyed
-    assert "$" in live
+    assert re.fullmatch(r"gpt-4o-mini: .*calls.*\$.*\n", capsys.readouterr().out)
     assert not list(tmp_path.iterdir())
 
 

@@ -152,3 +152,17 @@ def test_a_report_leads_with_cascades_that_run_away():
 def test_a_large_audience_alone_is_no_take_off():
     keys = {"witnesses.stranger": 100, "gossip.max_hops": 0, "incidents": 100}
     assert ratios(["llama-4-scout"], "take_off", **keys)["mean"].item() == 0
+
+
+@pytest.mark.parametrize(("incidents", "times"), [(19, [2, 2]), (99, [1, 2]), (100, [1, 1])])
+def test_few_scenarios_double_the_width_of_an_interval(incidents, times, monkeypatch):
+    request = read_request(None, {"minds": "gpt-5.2", "incidents": incidents})
+    runs = PairedRuns(request.study, make_minds(request).worlds(request.study, request.network()))
+
+    def widths():
+        table = runs.ratios(["sanctions", "harm"]).iloc[2:]
+        return np.log(table["ratio_high"] / table["ratio_low"]).to_numpy()
+
+    wide = widths()
+    monkeypatch.setattr(runs, "_widening", lambda outcome: 1)
+    assert wide / widths() == pytest.approx(times)

@@ -3,14 +3,13 @@ from pathlib import Path
 
 import networkx as nx
 import numpy as np
-import pandas as pd
 import pytest
 
 from normcascade.agents import Mind
 from normcascade.agents.human import HumanMind
 from normcascade.agents.mind import ReactionTable
 from normcascade.experiments import audit, compare, load_result, load_study
-from normcascade.experiments.analyses.audit import read_plan, sanction_ratios, widened
+from normcascade.experiments.analyses.audit import read_plan, sanction_ratios
 from normcascade.experiments.analyses.overturning import harsher
 from normcascade.experiments.report import summary_of
 from normcascade.scenarios import InputError
@@ -154,15 +153,6 @@ def test_each_mind_meets_the_scenarios_that_it_covers(planted):
     assert sanction_ratios(plan, brief)["village"].low == pytest.approx(
         narrow.low**2 / narrow.value
     )
-
-
-def test_few_scenarios_need_a_larger_difference_and_harm_needs_more_of_them():
-    table = pd.DataFrame(
-        {"outcome": ["sanctions"] * 3 + ["harm"] * 2, "scenarios": [6, 6, 32, 32, 442]}
-    )
-    table = table.assign(ratio=[3, 1.5, 1.5, 1.5, 1.5], verdict="more")
-    table = table.assign(ratio_low=table["ratio"] / 1.25, ratio_high=table["ratio"] * 1.25)
-    assert widened(table, 0.1)["verdict"].tolist() == ["more", "unclear", "more", "unclear", "more"]
 
 
 @pytest.fixture(scope="module")
