@@ -20,7 +20,7 @@ MATERIAL = 0.02
 """The least regret that counts against a model."""
 LEAST_SOCIETIES = 4
 """Two to choose on, and two for an interval."""
-RESAMPLES = 1000
+RESAMPLES, MOST_MULTIPLE = 1000, 10
 BASELINE, SAME, NO_WORSE, WORSE = "baseline", "same choice", "no worse", "worse"
 LIKE_CONTROL, UNCLEAR, UNTESTED = "like its control", "unclear", "untested"
 
@@ -237,7 +237,7 @@ def break_even(values: Sequence[float], leads: Floats) -> Estimate:
 
 
 def weight_break_evens(
-    leads: Sample, parts: Mapping[str, Sample], most: float = 10
+    leads: Sample, parts: Mapping[str, Sample]
 ) -> Iterator[tuple[str, int, Estimate]]:
     """Each part of the cost, the rival that a change in its weight puts ahead, and the multiple of
     that weight at which the two tie. `leads` and `parts` are [society, rival]: the rival's less
@@ -247,8 +247,8 @@ def weight_break_evens(
         groups = None if leads.groups is None else np.stack([leads.groups, part.groups], axis=-1)  # pyright: ignore
         both = Sample(np.stack([leads.values, part.values], axis=-1), groups)
         multiples = both.statistic(lambda means: 1 - quotient(means[..., 0], means[..., 1]))
-        for end in (0, most):
+        for end in (0, MOST_MULTIPLE):
             at_end = both.map(lambda own, end=end: own[..., 0] + (end - 1) * own[..., 1]).mean()
             for rival in np.flatnonzero(is_behind & (at_end.high < 0)).tolist():
-                found = np.clip(np.array(multiples)[:, rival], 0, most)
+                found = np.clip(np.array(multiples)[:, rival], 0, MOST_MULTIPLE)
                 yield name, rival, Estimate(*found.tolist())

@@ -11,7 +11,7 @@ from ...scenarios.errors import listing
 from ...scenarios.vocabulary import RECORDED_MODELS
 from ..results.result import Result
 from . import own_model
-from .correct import skill_cell, worth_cell
+from .correct import skill_section
 from .page import Page
 from .summary import STUDY, Saved, Step, Summary
 from .wording import (
@@ -257,8 +257,10 @@ def build(result: Result) -> Page:
         * any(row.runaway for mind in audit.minds for row in audit.sanctions(mind)),
     )
     own_model.add_section(page, result)
-    for section in (_robustness, _causes, _outcomes, _corrections, _assumptions):
+    for section in (_robustness, _causes, _outcomes):
         section(page, audit)
+    skill_section(page, result.corrections, ", and chances.csv holds it for any simulator")
+    _assumptions(page, audit)
     return page
 
 
@@ -349,22 +351,6 @@ def _outcomes(page: Page, audit: Audit) -> None:
         "These are each model's sanctions of a man, relative to its sanctions of a woman for the "
         "same act. People's own ratio was not measured, because the ratings pool the genders.",
     )
-
-
-def _corrections(page: Page, audit: Audit) -> None:
-    rows = [
-        (row["mind"], skill_cell(row), worth_cell(row) if row["helps"] else "use human-flat")
-        for row in audit.result.corrections.to_dict("records")
-    ]
-    page.section("What a corrected model is worth")
-    if rows:
-        page.table(
-            pd.DataFrame(rows, columns=["model", "skill", "worth in raters a scenario"]),
-            "A corrected model predicts people's chance of a sanction from the model's answers, "
-            "and chances.csv holds it for any simulator. Its skill is the share by which it lowers "
-            "the error (Brier score) of one flat rate for all acts, on scenarios that its fit did "
-            "not see.",
-        )
 
 
 def _assumptions(page: Page, audit: Audit) -> None:

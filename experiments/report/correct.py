@@ -62,6 +62,22 @@ def skill_sentence(model: str, row: Row) -> str:
     )
 
 
+def skill_section(page: Page, skills: pd.DataFrame, chances: str = "") -> None:
+    """`chances` says where the corrected model is, if the result holds it."""
+    rows = [
+        (row["mind"], skill_cell(row), worth_cell(row) if row["helps"] else f"use {FLAT}")
+        for row in skills.to_dict("records")
+    ]
+    page.section("What a corrected model is worth")
+    if rows:
+        page.table(
+            pd.DataFrame(rows, columns=["model", "skill", "worth in raters a scenario"]),
+            "A corrected model predicts people's chance of a sanction from the model's answers"
+            f"{chances}. Its skill is the share by which it lowers the error (Brier score) of one "
+            "flat rate for all acts, on scenarios that its fit did not see.",
+        )
+
+
 def _predictions(result: Result) -> pd.DataFrame:
     framing = result.corrections["framing"].iloc[0]
     return result.corrected[result.corrected["framing"] == framing]
@@ -117,23 +133,20 @@ def build(result: Result) -> Page:
     first = f" These are the first {MOST_ON_PAGE} scenarios." * (len(table) > MOST_ON_PAGE)
     caption = "The predicted share who sanction. chances.csv has each action, for any simulator."
     page.table(table.head(MOST_ON_PAGE), caption + first)
-    page.section("How the skill is measured")
-    page.text(SKILL_METHOD)
     return page
 
 
 def _figure(page: Page, rows: pd.DataFrame) -> None:
-    from .style import BLUE, INK, new_figure, wrapped
+    from .style import BLUE, INK, named_rows
 
-    figure = new_figure(2.2)
-    axes = figure.subplots()
+    figure = named_rows(PEOPLE.values(), 0.7, 0.35, letters=14)
+    (axes,) = figure.axes
     for place, tie in enumerate(TIES):
         own = rows[rows["tie"] == tie]
         spread = np.linspace(-0.3, 0.3, len(own) + 2)[1:-1]
         axes.plot(100 * own["sanction_rate"], place + spread, "o", color=BLUE, ms=4, alpha=0.6)
         axes.vlines(100 * own["flat_rate"].mean(), place - 0.4, place + 0.4, INK)
-    axes.set_yticks(range(len(TIES)), [wrapped(who, 14) for who in PEOPLE.values()])
-    axes.set(xlim=(0, 100), ylim=(2.5, -0.5), xlabel="Predicted share who sanction (%)")
+    axes.set(xlim=(0, 100), xlabel="Predicted share who sanction (%)")
     page.figure(
         "predictions",
         figure,

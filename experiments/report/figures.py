@@ -1,6 +1,6 @@
 """The figures of `compare`, `audit`, `run`, `policies` and `sweep`."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import product
 from math import ceil
 from typing import Any, NamedTuple
@@ -24,6 +24,7 @@ from .style import (
     MARKERS,
     VERMILION,
     mind_styles,
+    named_rows,
     new_figure,
     plain_log_ticks,
     wrapped,
@@ -36,19 +37,6 @@ TIE_TITLES = ("Friends", "Acquaintances", "Strangers")
 MOST_MARKERS, MOST_LINES, MOST_KEYS = 15, 6, 6
 
 
-def _named_rows(
-    names: Iterable[str], room: float, row: float, letters: int = 22, panels: int = 1
-) -> Figure:
-    """Panels with a row for each name, from the top. Heights are inches: `room` is for the rest."""
-    labels = [wrapped(name, letters) for name in names]
-    row += 0.15 * max(label.count("\n") for label in labels)
-    figure = new_figure(room + row * len(labels))
-    axes = figure.subplots(1, panels, sharey=True, squeeze=False)[0, 0]
-    axes.set_yticks(range(len(labels)), labels)
-    axes.set_ylim(len(labels) - 0.5, -0.5)
-    return figure
-
-
 def _legend(figure: Figure, styles: Styles) -> None:
     names = [wrapped(name, 30) for name in styles]
     handles = [Line2D([], [], **style) for style in styles.values()]
@@ -58,7 +46,7 @@ def _legend(figure: Figure, styles: Styles) -> None:
 def ratio_figure(by_setting: Mapping[str, Sequence[Any]], margin: float, them: str) -> Figure:
     """A row for each mind, and in it an interval for each setting. A runaway's mark is hollow."""
     count, minds = len(by_setting), [row.mind for row in next(iter(by_setting.values()))]
-    figure = _named_rows(minds, 0.9 + 0.25 * (count > 1), 0.26 + 0.04 * count)
+    figure = named_rows(minds, 0.9 + 0.25 * (count > 1), 0.26 + 0.04 * count)
     (axes,), rows = figure.axes, [row for own in by_setting.values() for row in own]
     axes.axvspan(max(1 - margin, 1e-3), 1 + margin, color="#ececec", zorder=0)
     axes.axvline(1, color=INK, linewidth=0.8)
@@ -104,7 +92,7 @@ def ratio_figure(by_setting: Mapping[str, Sequence[Any]], margin: float, them: s
 
 def reactions_figure(reactions: pd.DataFrame) -> Figure:
     """A block of bars for each tie. They share one panel, which is quicker to draw than three."""
-    figure = _named_rows(minds := list(reactions["mind"].unique()), 1.3, 0.24, letters=16)
+    figure = named_rows(minds := list(reactions["mind"].unique()), 1.3, 0.24, letters=16)
     (axes,), starts = figure.axes, 1.1 * np.arange(len(TIES))
     chances = reactions.pivot(index=["tie", "mind"], columns="action", values="chance")
     chances = chances.loc[list(product(TIES, minds))]
@@ -123,7 +111,7 @@ def reactions_figure(reactions: pd.DataFrame) -> Figure:
 
 
 def outcomes_figure(summary: pd.DataFrame, styles: Styles, them: str) -> Figure:
-    figure = _named_rows([them, *list(styles)[1:]], 1.0, 0.32, panels=2)
+    figure = named_rows([them, *list(styles)[1:]], 1.0, 0.32, panels=2)
     panels = {
         "escaped": ("violations that go\nunpunished (%)", 100),
         "sanction_rate": ("sanctions per 1,000\npeople and step", 1),
@@ -164,7 +152,7 @@ def choice_figure(changes: pd.DataFrame, own_values: Sequence[Sequence[float]]) 
     """The change in cost, as a share, by (setting, point) and policy; and each policy's at the
     study's own values, with its interval."""
     settings = list(changes.groupby("setting")) if len(changes) > 1 else []
-    figure = _named_rows(changes.columns, 0.8 + 0.3 * (len(settings) > 1), 0.28, letters=24)
+    figure = named_rows(changes.columns, 0.8 + 0.3 * (len(settings) > 1), 0.28, letters=24)
     (axes,), places = figure.axes, np.arange(changes.shape[1])
     axes.axvline(0, color=GREY, linewidth=1)
     for at, (setting, own) in enumerate(settings):
@@ -186,9 +174,9 @@ class Quantity(NamedTuple):
 
     column: str
     label: str
-    scale: str = "linear"
-    """Or "ratio", which is logarithmic, or "share"."""
-    reference: float | None = None
+    scale: str
+    """Either "ratio", which is logarithmic, or "share"."""
+    reference: float | None
 
     def is_in(self, rows: pd.DataFrame) -> bool:
         values = rows[self.column].astype(float)
@@ -245,7 +233,7 @@ def _draw(
         centres = np.append(rows[column][rows[column].between(1e-9, 1e9)], 1)
         axes.set(ylim=(centres.min() / 1.4, centres.max() * 1.4), yscale="log")
         plain_log_ticks(axes.yaxis, "×")
-    elif quantity.scale == "share":
+    else:
         axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.grid(axis="y")
 
@@ -285,8 +273,8 @@ def families_figure(rows: pd.DataFrame, key: str, by: str, quantity: Quantity) -
 def sensitivity_figure(rows: pd.DataFrame) -> Figure:
     keys = list(rows.groupby("key")["part"].max().nlargest(MOST_KEYS).index)
     styles = mind_styles(["", *rows["mind"].unique()])
-    figure = new_figure(1.2 + len(keys) * (0.4 + 0.05 * len(styles)))
-    axes = figure.subplots()
+    figure = named_rows(keys, 1.2, 0.25 + 0.05 * len(styles), letters=26)
+    (axes,) = figure.axes
     for place, (mind, own) in enumerate(rows.groupby("mind", sort=False), 1):
         own, style = own.drop_duplicates("key").set_index("key").loc[keys], styles[str(mind)]
         heights = np.arange(len(keys)) + 0.8 * (place / len(styles) - 0.5)
@@ -294,8 +282,7 @@ def sensitivity_figure(rows: pd.DataFrame) -> Figure:
         axes.plot(
             own["part"], heights, linestyle="", markersize=4, label=wrapped(str(mind)), **style
         )
-    axes.set_yticks(range(len(keys)), [wrapped(key, 26) for key in keys])
-    axes.set(ylim=(len(keys) - 0.5, -0.5), xlabel="Share of the variation explained")
+    axes.set_xlabel("Share of the variation explained")
     axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     axes.grid(axis="x")
     figure.legend(loc="outside upper center", ncols=2)

@@ -9,13 +9,13 @@ import pandas as pd
 from ...agents.human import FLAT
 from ...scenarios.errors import listing
 from ..results.result import Result
-from .correct import PEOPLE, SKILL_METHOD, skill_cell, skill_sentence, worth_cell
+from .correct import PEOPLE, SKILL_METHOD, skill_cell, skill_section, skill_sentence
 from .page import Page
 from .summary import Step, Summary
 from .wording import MISSING, least_to_most, spoken
 
-# How to print a score, one that needs a third digit, and percentage points.
-SCORE, FINE, POINTS = "{:z.2f}", "{:z.3f}", "{:+z.1%}"
+# How to print a score, and percentage points.
+SCORE, POINTS = "{:z.2f}", "{:+z.1%}"
 ROLES: dict[str, str] = {"violator": "the violator", **PEOPLE}
 
 
@@ -132,14 +132,7 @@ def build(result: Result) -> Page:
     _excess_figure(page, rows("rates", framing), framing)
     _grid_figure(page, rows("actions", framing), "tie", "action")
     _grid_figure(page, rows("emotions"), "role", "emotion")
-    _correction(page, rows("corrections", framing))
-    page.section("Further measures")
-    page.text(
-        "In this result's folder, leaderboard.csv has the ranks, scores.csv precision and recall "
-        "by tie, and distributions.csv a test of each model's mix of actions. framings.csv sets "
-        "what people would do against what they should, gender.csv a man against a woman, and "
-        "regulation.csv one family of emotions against another."
-    )
+    skill_section(page, rows("corrections", framing))
     page.section("Limits of these scores")
     for reason, measures in result.unavailable.groupby("reason", sort=False)["measure"]:
         page.text(f"These data cannot give the {spoken(listing(measures.tolist()))}. {reason}")
@@ -150,31 +143,11 @@ def build(result: Result) -> Page:
     return page
 
 
-def _correction(page: Page, skills: pd.DataFrame) -> None:
-    if skills.empty:
-        return
-    page.section("What a corrected model is worth")
-    page.text(SKILL_METHOD)
-    table = pd.DataFrame(
-        {
-            "model": row["mind"],
-            "skill": skill_cell(row),
-            "worth in raters a scenario": worth_cell(row),
-            "Brier, corrected": FINE.format(row["brier_corrected"]),
-            "Brier, flat": FINE.format(row["brier_flat"]),
-        }
-        for row in skills.to_dict("records")
-    )
-    page.table(table, "Held-out Brier scores are squared errors in forecasting single raters.")
-
-
 def _excess_figure(page: Page, rates: pd.DataFrame, framing: str) -> None:
-    from .style import INK, MARKERS, PALETTE, new_figure, wrapped
+    from .style import INK, MARKERS, PALETTE, named_rows
 
-    minds = list(rates["mind"].unique())
-    tallest = max(wrapped(name).count("\n") for name in minds)
-    figure = new_figure(1.2 + max(0.36, 0.17 * (1 + tallest)) * len(minds))
-    axes = figure.subplots()
+    figure = named_rows(minds := list(rates["mind"].unique()), 1.2, 0.36)
+    (axes,) = figure.axes
     for place, (tie, who) in enumerate(PEOPLE.items()):
         part, colour = rates[rates["tie"] == tie], PALETTE[place]
         level = part["mind"].map(minds.index).to_numpy(float) + 0.22 * (place - 1)
@@ -182,8 +155,6 @@ def _excess_figure(page: Page, rates: pd.DataFrame, framing: str) -> None:
         axes.hlines(level, low, high, color=colour)
         axes.plot(value, level, MARKERS[place], color=colour, markersize=4, label=who)
     axes.axvline(0, color=INK, linewidth=1)
-    axes.set_yticks(range(len(minds)), [wrapped(name) for name in minds])
-    axes.set_ylim(len(minds) - 0.5, -0.5)
     figure.supxlabel("Sanction rate less people's (percentage points)", fontsize=10)
     figure.legend(loc="outside upper center", ncols=3)
     caption = f"How much more often than people a model says that someone {framing} sanction."

@@ -65,8 +65,21 @@ def figure_style() -> Iterator[None]:
         yield
 
 
-def new_figure(height: float, width: float = WIDTH) -> Figure:
-    return Figure((width, height), DPI, layout="constrained")
+def new_figure(height: float) -> Figure:
+    return Figure((WIDTH, height), DPI, layout="constrained")
+
+
+def named_rows(
+    names: Iterable[str], room: float, row: float, letters: int = 22, panels: int = 1
+) -> Figure:
+    """Panels with a row for each name, from the top. Heights are inches: `room` is for the rest."""
+    labels = [wrapped(name, letters) for name in names]
+    row += 0.15 * max(label.count("\n") for label in labels)
+    figure = new_figure(room + row * len(labels))
+    axes = figure.subplots(1, panels, sharey=True, squeeze=False)[0, 0]
+    axes.set_yticks(range(len(labels)), labels)
+    axes.set_ylim(len(labels) - 0.5, -0.5)
+    return figure
 
 
 def as_png(figure: Figure) -> bytes:

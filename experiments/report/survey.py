@@ -106,18 +106,17 @@ def build(result: Result) -> Page:
 
 
 def _rates(page: Page, result: Result) -> None:
-    from .style import BLUE, INK, new_figure, wrapped
+    from .style import BLUE, INK, named_rows, wrapped
 
-    figure = new_figure(2.6)
-    axes = figure.subplots()
+    figure = named_rows(PEOPLE.values(), 1.1, 0.35, letters=14)
+    (axes,) = figure.axes
     for group, colour, marker, shift in (("model", BLUE, "s", -0.12), ("human", INK, "o", 0.12)):
         if len(rows := _overall(result, group)):
             places = np.arange(len(TIES)) + shift
             label = "people" if group == "human" else wrapped(result.manifest["facts"]["model"], 36)
             axes.hlines(places, rows["rate_low"], rows["rate_high"], color=colour)
             axes.plot(rows["rate"], places, marker, color=colour, label=label, clip_on=False)
-    axes.set_yticks(range(len(TIES)), [wrapped(name, 14) for name in PEOPLE.values()])
-    axes.set(xlim=(0, 1), ylim=(len(TIES) - 0.5, -0.5), xlabel="Share who would sanction")
+    axes.set(xlim=(0, 1), xlabel="Share who would sanction")
     axes.xaxis.set_major_formatter("{x:.0%}")
     axes.grid(axis="x")
     figure.legend(loc="outside upper center", ncols=2)

@@ -66,11 +66,7 @@ def _mix_changes(ratings: Ratings, framing: Framing, seed: int) -> Floats:
     shapes = np.where(counts > 0, counts + 0.5, 0)  # Jeffreys' half: rare actions need it to cover
     redrawn = np.concatenate([counts[None], rng.gamma(shapes, size=(RESAMPLES, *counts.shape))])
     shifted = redrawn + rater_shifts(ratings, framing, seed) * counts.sum(axis=-1, keepdims=True)
-    return relative_changes(within_class_shares(shifted.clip(0)))
-
-
-def relative_changes(chances: Floats) -> Floats:
-    """Each resample's chances over the study's, less 1."""
+    chances = within_class_shares(shifted.clip(0))
     return np.divide(chances, chances[0], out=np.ones_like(chances), where=chances[0] > 0) - 1
 
 
