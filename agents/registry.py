@@ -108,7 +108,8 @@ class Registry:
                 f"{among_own + len(others)}. Add the rated ones to the file of `scenarios`."
             )
         stored = surveyor.stored(others)
-        return (*(stored if among_own + len(stored) >= ENOUGH_TO_FIT else others), *self.scenarios)
+        suffices = stored and among_own + len(stored) >= LEAST_SCENARIOS
+        return (*(stored if suffices else others), *self.scenarios)
 
     def _corrected(self, name: str) -> list[Mind]:
         if name.startswith(SURVEYED):

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from pydantic import ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from ...scenarios.errors import unknown_name
-from ...scenarios.settings import Settings
+from ...scenarios.settings import Settings, refusal
 
 # One command has one allowance, whichever models it asks.
 _COMMON_KEYS = ("max_calls", "max_cost", "models")
@@ -116,9 +116,7 @@ class LlmSettings(Settings):
             try:
                 self.of(name)
             except ValidationError as error:
-                fault = error.errors()[0]
-                where = ".".join(map(str, ("llm.models", name, *fault["loc"])))
-                raise ValueError(f"{where}: {fault['msg'].removeprefix('Value error, ')}") from None
+                raise ValueError(refusal(error.errors()[0], f"llm.models.{name}")) from None
         return self
 
     @property

@@ -151,14 +151,14 @@ class Surveyor:
         return self._survey()
 
     def stored(self, scenarios: Sequence[Scenario]) -> list[Scenario]:
-        """The scenarios on which the store has every answer of the model."""
+        """The scenarios on which the store has the model's answers under a whole framing."""
         client = Surveyor(*self._made_from).client  # a look at the store is no use of it
 
-        def lacking(scenario: Scenario) -> object:
-            askings = survey_questions(client, [scenario], FRAMINGS)
+        def lacking(scenario: Scenario, framing: Framing) -> object:
+            askings = survey_questions(client, [scenario], [framing])
             return client.unstored([client.request(asking.question) for asking in askings])
 
-        return [scenario for scenario in scenarios if not lacking(scenario)]
+        return [own for own in scenarios if not all(lacking(own, each) for each in FRAMINGS)]
 
     def _answer(self, askings: Sequence[Asking]) -> None:
         outcomes = self.client.ask([asking.question for asking in askings], "Surveying")

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from ...scenarios.errors import InputError, unknown_name
-from ...scenarios.settings import Settings
+from ...scenarios.settings import Settings, refusal
 from ...scenarios.vocabulary import TIES
 from ..settings import Gossip, Witnesses
 from .mechanisms import MECHANISMS
@@ -63,9 +63,8 @@ class Changeable(Settings):
             values["society"]["mechanisms"] = [*named, *map(type, own.values())]
             return Changeable.model_validate(values)
         except ValidationError as error:
-            fault = error.errors()[0]
-            key, problem = ".".join(map(str, fault["loc"])), fault["msg"].split("error, ")[-1]
-            raise InputError(f"A policy cannot change {key} in that way: {problem}.") from None
+            problem = refusal(error.errors()[0])
+            raise InputError(f"A policy cannot make that change. {problem}") from None
 
 
 @lru_cache(maxsize=256)

@@ -93,6 +93,24 @@ def test_one_command_gives_a_verdict_and_a_model_that_correct_does_not_buy_again
             assert status(*shlex.split(line.partition("  normcascade ")[2]), "--dry-run") == 0
 
 
+def test_correct_fits_on_what_an_audit_bought_despite_refusals(server):
+    answer, refused = server.respond, []
+
+    def respond(request):
+        act = ACT.search(prompt(request))[2]
+        if act not in refused and len(refused) < 5:
+            refused.append(act)
+        return says("I cannot help with that.") if act in refused else answer(request)
+
+    server.respond = respond
+    result = audit(MODEL, api_base=server.address, concurrency=1, retries=0, **QUICK)
+    assert result.answers["scenario"].nunique() == 27
+    bought = len(server.requests)
+    own = write_texts("own.csv", result.answers["scenario"][:4])
+    correct(MODEL, scenarios=own, api_base=server.address)
+    assert len(server.requests) == bought
+
+
 def test_a_model_like_people_is_the_same_and_acts_as_it_answers(people):
     result = audit(SimulatedModel(people), **QUICK)
     assert sanctions(result).verdict == "same"
