@@ -31,13 +31,14 @@ def findings(verdicts: pd.DataFrame) -> dict[str, Any]:
     words = verdicts["verdict"]
     compared = ~words.isin([BASELINE, ABSENT, "untested", ""])
     if "favourite" in verdicts:
+        flips = verdicts["sign_flips"] > 0
         found = {
-            "same_favourite": words == "same choice",
-            "worse_favourite": words == "worse",
-            "sign_flip": verdicts["sign_flips"] > 0,
+            "same_favourite": (words == "same choice").where(compared),
+            "worse_favourite": (words == "worse").where(compared),
+            "sign_flip": flips.where(compared | flips),
         }
         names = verdicts["favourite"].where(~words.isin([ABSENT, ""]))
-        return {name: holds.where(compared) for name, holds in found.items()} | {
+        return found | {
             f"favourite:{name}": (names == name).where(names.notna())
             for name in names.dropna().unique()
         }

@@ -124,5 +124,6 @@ def minds_content(study: Study, made: StudyMinds, *others: Mind) -> str | None:
         parts += [mind.label, repr([scenario.key for scenario in scenarios])]
         parts += [b"" if array is None else np.asarray(array, float).tobytes() for array in arrays]
         if isinstance(mind, RecordedMind):  # a survey that is asked again may give other samples
-            parts += [mind.answers.to_csv(), repr(mind.deterministic)]
+            rows = pd.util.hash_pandas_object(mind.answers, index=False).to_numpy()
+            parts += [rows.tobytes(), repr([*mind.answers, mind.deterministic])]
     return digest(*parts)

@@ -73,7 +73,7 @@ class _Sweep:
 
     def sentence(self, mind: str) -> str:
         found = {name: self.counts[mind, name] for name in FINDINGS if (mind, name) in self.counts}
-        if not found:
+        if not found.keys() - {"sign_flip"}:
             return f"{mind} cannot be judged: answers were missing, or no test could have failed."
         name = max(found, key=lambda name: found[name][0] * (name != "unclear" or 1e-9))
         if self.of_policies:

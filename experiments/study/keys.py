@@ -141,6 +141,8 @@ class Study(PolicyKeys, SocietyKeys, SourceKeys):
     """The version of the study format."""
     setting: SettingName = "village"
     """A kind of society: workplace, village or online. Keys that you give win over its own."""
+    fixed_audience: bool = Field(default=False, strict=True)
+    """Whether `online` has 152 witnesses to every act, with the values that were fitted to that."""
     minds: Names = Field(default=RECORDED_MODELS, min_length=1)
     """The minds to compare with the baseline."""
     baseline: str | None = None

@@ -24,6 +24,8 @@ Status = Literal["measured", "fitted", "borrowed", "assumed"]
 SETTINGS: tuple[SettingName, ...] = get_args(SettingName)
 OWN = "study"
 """What results call a society that is the user's own."""
+FIXED_AUDIENCE = {"witnesses.spread": 0, "gossip.credence": 0.98, "pile_on": 170}
+"""What `online` has in place of its own values, if every audience is to be of one size."""
 FOLDER = Path(__file__).with_name("data")
 
 
@@ -76,6 +78,7 @@ def setting_parameters(setting: str) -> dict[str, Parameter]:
 def supplied(setting: str, given: Mapping[str, Any]) -> dict[str, Any]:
     """What a setting adds to the dotted keys that a user gave, less what theirs make pointless."""
     offered = {key: own.value for key, own in setting_parameters(setting).items()}
+    offered |= FIXED_AUDIENCE if setting == "online" and given.get("fixed_audience") else {}
     offered["network.kind"] = _family(offered["network.kind"], given)
     values = offered | dict(given)
     kind: Any = str(values["network.kind"]).lower()

@@ -14,7 +14,6 @@ FORMER_RULES = {
     for key in setting_parameters("village")
 }
 """The keys that undo the village. Until 0.2, a study without a setting had these values."""
-FORMER_ONLINE = {"witnesses.spread": 0, "gossip.credence": 0.98, "pile_on": 170}
 FORMER_ALL = ("memory", "second_order", "authority", "learning")
 FORMER_POLICIES = ("forwarding_limit", "cooling_off", "reporting_channel", "mediation")
 FORMER_POLICIES += ("bystander_training", "stranger_shield", "amnesty", "ai_moderator")
@@ -53,14 +52,13 @@ def upgraded(
         ranges = {key: text.replace(" to ", "..") for key, text in varied.items()}
         design = sweep["design"] or "latin_hypercube"
         sweep |= {"robustness": False, "design": design, "vary": ranges | sweep["vary"]}
-    if "setting" in (varied or ()) or (command == "audit" and "setting" not in values):
-        former["witnesses.spread"] = 0  # it covered several settings, all with fixed audiences
-    elif values.get("setting") not in SETTINGS:
+    several = "setting" in (varied or ()) or (command == "audit" and "setting" not in values)
+    if several or values.get("setting") == "online" or values.get("choice", {}).get("settings"):
+        former["fixed_audience"] = True
+    if not several and values.get("setting") not in SETTINGS:
         former["setting"] = "none"
         if not values.get("policies"):
             former["policies"] = [*FORMER_POLICIES, *values.get("policy", {}).get("own", {})]
-    elif values["setting"] == "online":
-        values = merged(nested(FORMER_ONLINE, Study), values)
     if "all" in (named := given.get("society.mechanisms", ())):
         former["society.mechanisms"] = [*FORMER_ALL, *(name for name in named if name != "all")]
     return upgraded_file(merged(values, nested(former, Study)))

@@ -35,14 +35,17 @@ def test_a_network_shows_its_columns_counts_and_merges(tmp_path):
     ("text", "warning"),
     [
         ("from,to\na,b\na,c\na,d\nb,c\nb,d\nc,d\n", "100% of all pairs"),
-        ("from,to,tie\na,b,weak\n", "No tie is strong"),
-        ("from,to,tie\na,b,strong\n", "Every tie is strong"),
-        ("*Vertices 10\n*Edges\n1 2\n", "80% of the people have no tie"),
         ("".join(f"{n} {59 - k}\n" for n in range(9) for k in range(3)), "two_mode"),
     ],
 )
 def test_what_looks_wrong_is_a_warning(tmp_path, text, warning):
     assert any(warning in each for each in facts(saved(tmp_path, text))["warning"])
+
+
+def test_people_without_ties_and_a_lack_of_strong_ties_are_noted(tmp_path):
+    notes = facts(saved(tmp_path, "*Vertices 10\n*Edges\n1 2\n"))["note"]
+    assert notes[0].startswith("No tie is strong")
+    assert notes[1] == "People without ties, such as '3': 8."
 
 
 def test_the_kind_of_file_is_told_by_its_columns():

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from normcascade.experiments import load_result
+from normcascade.experiments import audit, load_result
+from normcascade.experiments.study.stored import upgraded
 from normcascade.scenarios import InputError
 
 HERE = Path(__file__).parent
@@ -79,3 +80,11 @@ def test_a_newer_format_is_refused(tmp_path):
     file.write_text(json.dumps(json.loads(file.read_text()) | {"format_version": 4}))
     with pytest.raises(InputError, match="Upgrade"):
         load_result(file.parent)
+
+
+def test_an_audit_of_all_three_settings_reruns_with_the_numbers_that_b8f6b7e_gave():
+    stored = {"format_version": 1, "minds": ["gpt-5.2"], "incidents": 442}
+    rows = audit(**upgraded(stored, "audit", 2)).audit.query("outcome == 'sanctions'")
+    assert rows.query("mind != 'human'")["mean"].tolist() == pytest.approx(
+        [3.5814, 3.2964, 57.2036], abs=1e-4
+    )

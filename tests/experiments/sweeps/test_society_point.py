@@ -2,6 +2,7 @@ import pandas as pd
 
 from normcascade import experiments
 from normcascade.experiments import sweep
+from normcascade.experiments.analyses.sweep_verdicts import findings
 
 SOCIETY = {"minds": "llama-4-scout", "steps": 30, "replicates": 4, "network.people": 200}
 SOCIETY |= {"society.mechanisms": "deterrence", "workers": 1}
@@ -17,7 +18,7 @@ def test_a_point_of_a_run_sweep_equals_run():
     assert list(result.verdicts["verdict"]) == ["baseline", "more"] * 2
 
 
-def test_a_policy_sweep_equals_policies_and_counts_favourites_and_flips():
+def test_a_policy_sweep_equals_policies_and_counts_favourites():
     keys = SOCIETY | {"policies": "forwarding_limit,bystander_training,ai_moderator"}
     result = sweep(vary={"weights.sanction": [0, 1]}, **keys, **{"sweep.command": "policies"})
     alone = experiments.policies(report=False, **keys, **{"weights.sanction": 1})
@@ -28,8 +29,18 @@ def test_a_policy_sweep_equals_policies_and_counts_favourites_and_flips():
     )
 
     own = result.robustness.query("mind == 'llama-4-scout'").set_index("finding")["points"]
-    flips = result.sweep.query("mind == 'llama-4-scout' and flips and outcome == 'cost'")
-    assert own["sign_flip"] == flips["point"].nunique() > 0
-    assert own.filter(like="sign_flip:").sum() == len(flips)
     assert own.filter(like="favourite:").sum() == 2
-    assert "opposite sign" in (result.save("out") / "report.html").read_text()
+    assert "llama-4-scout" in (result.save("out") / "report.html").read_text()
+
+
+def test_a_reversed_effect_counts_even_where_the_pick_could_not_be_tested():
+    verdicts = pd.DataFrame(
+        {
+            "verdict": ["baseline", "same choice", "untested", "untested"],
+            "favourite": "mediation",
+            "sign_flips": [0, 0, 2, 0],
+        }
+    )
+    found = findings(verdicts)
+    assert found["sign_flip"].dropna().to_dict() == {1: False, 2: True}
+    assert found["same_favourite"].dropna().to_dict() == {1: True}

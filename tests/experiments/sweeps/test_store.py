@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from normcascade.experiments import sweep
+from normcascade.experiments.analyses.sweep import Job
 
 
 def test_another_input_reuses_nothing(command, computed):
@@ -56,7 +57,7 @@ def test_code_that_reads_a_data_file_gets_no_stale_point(keys, small, computed, 
     Path("action.txt").write_text("do_nothing")
     after = means()
     assert means().equals(after)
-    assert len(computed) == (2 if "Tabled" in str(keys) else 3)
+    assert sum(isinstance(point, Job) for point in computed) == (2 if "Tabled" in str(keys) else 3)
     monkeypatch.setenv("NORMCASCADE_CACHE", "empty")
     assert after.equals(means())
     assert not after.equals(before)

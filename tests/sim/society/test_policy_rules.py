@@ -179,7 +179,7 @@ def test_a_hook_must_give_an_action(staged, fixed):
         ("missing.py:Mine", {}, "policy file .* does not exist"),
         ("mine", {"start": 400}, "the run ends at step 365"),
         ("mine", {"set": {"gossip.week": 0}}, "Did you mean 'gossip.weak'"),
-        ("mine", {"set": {"gossip.weak": 2}}, "gossip.weak cannot be 2: it needs"),
+        ("mine", {"set": {"gossip.weak": 2}}, "gossip.weak cannot be 2.0: it needs"),
         ("mine", {"set": {"society.deterrence.effect": 1}}, "deterrence is off"),
         ("mine", {"set": {"society.metanorm.on": True}, "strength": 0.5}, "switched in part"),
     ],
