@@ -73,15 +73,14 @@ def latex_table(result: Result, summary: Summary) -> str:
     )
     columns = ("l" * left).ljust(table.shape[1], "r")
     lines = [
-        r"% Needs \usepackage{booktabs,adjustbox}.",
+        r"% Needs \usepackage{booktabs,graphicx}.",
         r"\begin{table}",
         r"\centering",
         rf"\caption{{{text(summary.caption)}}}",
-        r"\begin{adjustbox}{max width=\linewidth}",
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{{columns}}}",
         *(r"\toprule", head, r"\midrule", *rows, r"\bottomrule"),
-        r"\end{tabular}",
-        r"\end{adjustbox}",
+        r"\end{tabular}}",
         r"\end{table}",
     ]
     return "\n".join(lines) + "\n"

@@ -126,7 +126,7 @@ def test_the_files_were_expected_and_serve_a_paper(made):
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_the_table_compiles(made, tmp_path):
     table = (made.folder / "table.tex").read_text(encoding="utf-8")
-    start = r"\documentclass{article}\usepackage{booktabs,adjustbox}\begin{document}"
+    start = r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}"
     (tmp_path / "paper.tex").write_text(f"{start}\n{table}\\end{{document}}", encoding="utf-8")
     subprocess.run(["pdflatex", "-halt-on-error", "paper.tex"], cwd=tmp_path, check=True)
 
