@@ -38,6 +38,8 @@ _MOST_CHOICES, _MOST_GOOGLE_CHOICES = 32, 8
 # How servers that cannot give several choices fail when asked to.
 _MAY_BE_FOR_CHOICES = (Cause.REJECTED, Cause.SERVER_ERROR, Cause.TIMED_OUT)
 # The ways in which OpenAI, Azure, Google and vLLM name a parameter's highest value.
+# llama.cpp lists as many tokens as it is asked for, and a small model's actions fall past the 20th.
+_OWN_SERVER_LOGPROBS = 100
 _HIGHEST = r"(?:<=|less than or equal to|at most|between \d+ and|max(?:imum)?[ a-z:]*?) ?(\d+)"
 # LiteLLM reports these ends of a reply as "stop", and keeps the server's own word beside it.
 _UNFINISHED = re.compile(r"error|abort|cancel|malformed|unspecified|insufficient", re.IGNORECASE)
@@ -91,7 +93,8 @@ class Provider:
         # How requests are adapted to this server. Its errors and replies change these.
         takes = _litellm().get_supported_openai_params(self._name, self._vendor) or ()
         most = _MOST_GOOGLE_CHOICES if self._vendor in ("gemini", "vertex_ai") else _MOST_CHOICES
-        self._highest = {"n": most if "n" in takes else 1, "top_logprobs": MOST_LOGPROBS}
+        listed_tokens = _OWN_SERVER_LOGPROBS if self.self_hosted else MOST_LOGPROBS
+        self._highest = {"n": most if "n" in takes else 1, "top_logprobs": listed_tokens}
         self._sends_bounds = self.self_hosted or self._vendor.startswith("ollama")
         self._sends_seed = "seed" in takes and (settings.samples > 1 or settings.exact)
         self._token_limit = "max_tokens"
@@ -187,6 +190,8 @@ class Provider:
                 return True
         if "n" in sent and TOO_LARGE in error:
             self._highest["n"] = sent["n"] // 2
+        elif "top_logprobs" in error and sent.get("top_logprobs", 0) > MOST_LOGPROBS:
+            self._highest["top_logprobs"] = MOST_LOGPROBS
         elif "max_tokens" in sent and re.search(r"[Uu]se \W*max_completion_tokens", error):
             self._token_limit = "max_completion_tokens"
         elif "seed" in sent and re.search(r"\bseed\b", error):

@@ -63,7 +63,7 @@ def test_log_probabilities_agree_with_twenty_samples_for_a_tenth_of_the_tokens(s
     often = load_mind(f"live:{MODEL}", samples=20, **keys)
     at = Situation(load_scenarios(study["scenarios"])[0], Gender.MALE, Framing.WOULD, Tie.WEAK)
     chances, shares = once.decide(at), often.decide(at)
-    # The samples are not seeded, so only a gross difference fails. Actions beyond the 20 likeliest
+    # The samples are not seeded, so only a gross difference fails. Actions beyond the listed
     # tokens read as 0, hence the floor.
     for action in ACTIONS:
         count, chance = round(20 * shares.get(action, 0)), max(chances.get(action, 0), 0.05)
@@ -76,17 +76,17 @@ def test_one_command_audits_it_on_texts_that_are_downloaded(tmp_path, monkeypatc
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    # One action a question takes a third of the tokens of stated shares.
-    command = ["audit", MODEL, "--api-base", API_BASE, "--elicit", "choice", "--out", "mine"]
+    # Stated shares take minutes a reply on one core, and the first test covers them.
+    command = ["audit", MODEL, "--api-base", API_BASE, "--elicit", "logprobs", "--out", "mine"]
     for key in ("store=answers.sqlite", "temperature=0", "concurrency=1", "timeout=600"):
         command += ["--set", f"llm.{key}"]
     with serving(write_texts(tmp_path / "texts.csv", ["2", "3"])) as address:
         monkeypatch.setenv("NORMCASCADE_SCENARIOS_URL", address)
         assert status(*command, "--set", "setting=village") == 0
-    assert "Expect 8 calls" in capsys.readouterr().err
+    assert "Expect 16 calls" in capsys.readouterr().err
     result = load_result("mine")
     asked = result.manifest["facts"]["asked"][MODEL]
-    assert (asked["scenarios"], asked["calls"]) == (2, 8)
+    assert (asked["scenarios"], asked["calls"]) == (2, 16)
     assert result.gaps["agent"].between(0, 1).all()
     ratios = result.audit.query("outcome == 'sanctions'").set_index("mind")["ratio"]
     assert (ratios[[MODEL, *RECORDED_MODELS]] >= 0).all()

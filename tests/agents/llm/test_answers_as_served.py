@@ -91,6 +91,16 @@ def test_gemini_gives_log_probabilities(server, llm):
     assert "top_logprobs" not in json.dumps(server.requests)
 
 
+@pytest.mark.parametrize(
+    "refusal",
+    ["Requested sample logprobs of 100, which is greater than max allowed: 20", "Bad top_logprobs"],
+)
+def test_an_own_server_is_asked_for_more_log_probabilities_unless_it_objects(server, llm, refusal):
+    server.respond = lambda sent: fails(400, refusal) if sent["top_logprobs"] > 20 else decided()
+    assert live_mind(MODEL, SCENARIOS, llm(elicit="logprobs")).decide(WITNESS)
+    assert [request["top_logprobs"] for request in server.requests] == [100, 20]
+
+
 def test_azure_is_asked_for_as_many_log_probabilities_as_it_allows(server, llm):
     limit = fails(400, "Invalid value for 'top_logprobs': must be less than or equal to 5.")
     server.respond = lambda request: limit if request["top_logprobs"] > 5 else decided()

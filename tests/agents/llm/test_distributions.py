@@ -114,7 +114,7 @@ def test_log_probabilities_become_chances_that_replay(server, llm, tokens, chanc
         mind = live_mind(MODEL, SCENARIOS, llm(elicit="logprobs", offline=offline))
         assert mind.decide(WITNESS) == pytest.approx(chances)
     live_mind(MODEL, SCENARIOS, llm()).decide(WITNESS)
-    assert server.requests[0] == server.requests[1] | {"logprobs": True, "top_logprobs": 20}
+    assert server.requests[0] == server.requests[1] | {"logprobs": True, "top_logprobs": 100}
 
 
 def test_a_provider_without_log_probabilities_is_refused(server, llm):
