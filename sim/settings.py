@@ -37,7 +37,7 @@ class Gossip(Settings):
     """How word of an incident travels."""
 
     credence: Probability = 0.8
-    """At hop h a person heeds the news with this probability to the power h."""
+    """Belief in hearsay. At 0.5, half heed the first retelling and a quarter the second."""
     strong: Probability = 0.3
     """The chance that one who gossips tells each strong contact."""
     weak: Probability = 0.07

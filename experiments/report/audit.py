@@ -16,6 +16,7 @@ from .page import Page
 from .summary import STUDY, Saved, Step, Summary
 from .wording import (
     MISSING,
+    RECALIBRATED,
     baseline_name,
     interval,
     least_to_most,
@@ -31,7 +32,7 @@ MOST_LINES = 6
 CITIES = (
     "For context, students in 16 cities punished those who gave less in a public-goods game 0.68 "
     "to 1.04 times as often as those in Boston (our count on the data of Herrmann, Thöni and "
-    "Gächter 2008). That was a laboratory game, and sets no bound."
+    "Gächter 2008). Real differences between cultures may be larger."
 )
 
 
@@ -81,7 +82,9 @@ def _judged(row: Any) -> str:
     if row is None:
         return "not tested"
     runs_away = getattr(row, "runaway", False)
-    return f"{row.verdict}, runs away" if runs_away else f"{row.verdict}\n{interval(row)}"
+    return (
+        f"{row.verdict}\n(its size runs away)" if runs_away else f"{row.verdict}\n{interval(row)}"
+    )
 
 
 def summary(result: Result) -> Summary:
@@ -126,7 +129,7 @@ def _overall(audit: Audit) -> str:
             for own in (audit.rows[row.mind, row.setting, "direct_sanctions"], row)
         )
         talk.append(direct < excess / 2)
-    differ = f"differ{'s' * (count < 2)} clearly from {audit.them}"
+    differ = f"differ{'s' * (count < 2)} clearly from {audit.them} in simulated societies"
     gossip = "; any excess is mostly gossip" * (bool(talk) and all(talk))
     return f"Of {len(audit.leading)} models, {count or 'none'} {differ}{gossip}."
 
@@ -151,7 +154,7 @@ def _verdicts(audit: Audit, mind: str) -> str:
     running = []
     for row in (row for row in rows if row.runaway):
         own, usual = (audit.rows[m, row.setting, "take_off"].mean for m in (mind, audit.baseline))
-        runs = f"{whole_percent(own)} of cascades run away {audit.where([row])}"
+        runs = f"{whole_percent(own)} of cascades take off {audit.where([row])}"
         running.append(runs if own > 3 * usual else f"{runs} ({them}: {whole_percent(usual)})")
     errs = " errs both ways: it" * ({row.verdict for row in rows} >= {"more", "fewer"})
     if not clauses:
@@ -176,9 +179,10 @@ def _tally(audit: Audit) -> str:
         f"on asking what people {audit.other} do": sum("framing=" in own for own in causes),
         "under other assumptions": sum("." in own for own in causes),
     }
-    falls = [f"{count} {words}" for words, count in counts.items() if count]
-    held = f"Of {len(causes)} clear verdicts, {causes.count('') or 'none'} survived every test"
-    return f"{held}; others fall: {listing(falls)}." if falls else f"{held}."
+    held, commonest = causes.count(""), max(counts, key=counts.__getitem__)
+    falls = f" Of the rest, {counts[commonest]} fall{'s' * (counts[commonest] == 1)} {commonest}."
+    opening = f"Of {len(causes)} clear verdicts, {held or 'none'} survived every test."
+    return opening + falls * bool(counts[commonest])
 
 
 def _details(audit: Audit, mind: str) -> Iterator[str]:
@@ -227,7 +231,7 @@ def _steps(audit: Audit) -> Iterator[Step]:
     if verdicts == {"same"}:
         yield Step("No correction is needed for the number of sanctions.")
     elif helps.get(mind) and mind in RECORDED_MODELS and mind in named:
-        yield Step("To use a corrected model", "compare", STUDY, "--minds", f"corrected:{mind}")
+        yield Step(RECALIBRATED.format(mind), "compare", STUDY, "--minds", f"corrected:{mind}")
     elif helps.get(mind) and (file := audit.facts.get("corrected", {}).get(mind)):
         yield Step("To use the corrected model", "compare", STUDY, "--minds", Saved(file))
     elif helps.get(mind):
@@ -245,8 +249,8 @@ def build(result: Result) -> Page:
     audit, page = Audit(result), Page(result, summary(result))
     rows = {s: [audit.rows[mind, s, "sanctions"] for mind in audit.minds] for s in audit.settings}
     running = (
-        "At a hollow mark some cascades run away and reach much of the society, so that the "
-        "ratio depends on its size."
+        "A hollow mark runs away: gossip sometimes takes off and reaches much of the society, so "
+        "the ratio depends on the population."
     )
     page.figure(
         "audit",
@@ -291,7 +295,8 @@ def _robustness(page: Page, audit: Audit) -> None:
     if audit.baseline == "human" and _clear(audit, audit.minds):
         page.text(
             "Real people may be harsher or milder than the raters expect. The verdict would fall "
-            f"if their chance of a sanction were this multiple of the raters'. {CITIES}"
+            f"if their chance of a sanction were this multiple of the raters', so a figure near 1 "
+            f"marks a fragile verdict. {CITIES}"
         )
         page.table(audit.by_setting(lambda *own: _harshness(harshness.get(own, np.nan))))
 
@@ -336,7 +341,7 @@ def _outcomes(page: Page, audit: Audit) -> None:
         def cell(mind: str, setting: str) -> str:
             row = audit.rows.get((mind, setting, outcome))
             flips = row and "framing=" in row.overturned_by
-            return _judged(row) + f"\nbut not on asking “{audit.other}”" * bool(flips)
+            return _judged(row) + f"\nfalls on asking what people {audit.other} do" * bool(flips)
 
         page.text(words)
         page.table(audit.by_setting(cell))

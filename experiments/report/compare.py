@@ -13,6 +13,7 @@ from .code import codes_section
 from .page import Page
 from .summary import STUDY, Step, Summary
 from .wording import (
+    RECALIBRATED,
     baseline_name,
     by_mind,
     interval,
@@ -24,7 +25,6 @@ from .wording import (
 )
 
 MOST_WORDS, MOST_TOLD, CHAINS_QUOTED = 140, 25, 3
-VERDICTS = {"same": "no difference", "unclear": "cannot tell"}
 
 
 def _spread(result: Result, mind: str) -> tuple[str, str]:
@@ -51,7 +51,7 @@ def summary(result: Result) -> Summary:
     )
     harm = by_mind(result.summary, outcome="harm")
     table["sanctions"] = ["runs away" if row.runaway else interval(row) for row in others]
-    table["verdict"] = [VERDICTS.get(row.verdict, row.verdict) for row in others]
+    table["verdict"] = [row.verdict for row in others]
     if any(row.runaway for row in others):
         table[["take off", "reach"]] = [_spread(result, row.mind) for row in others]
     else:
@@ -64,9 +64,8 @@ def summary(result: Result) -> Summary:
             r.mind for r in models if r.verdict in ("more", "fewer") and r.mind in RECORDED_MODELS
         ]
         if wrong and them == "people":
-            steps.append(
-                Step("To try a correction", "compare", STUDY, "--minds", CORRECTED + wrong[0])
-            )
+            purpose = RECALIBRATED.format(wrong[0])
+            steps.append(Step(purpose, "compare", STUDY, "--minds", CORRECTED + wrong[0]))
     return Summary(
         f"Sanctions compared with {them}",
         list(filter(None, answer)) or [f"Among {them}, one wrongdoing draws {mean} sanctions."],
@@ -93,7 +92,7 @@ def _runaway(result: Result, models: list[Any], baseline: Any) -> str:
     return (
         f"Cascades run away, so for {which} the ratio to {them} depends on the size of "
         f"the population. Under {most.mind}, {own[0]} of cascades take off, and word reaches "
-        f"{own[1]} of the society on average. Under {them}, {usual[0]} take off, and "
+        f"{own[1]} of the society on average. Among {them}, {usual[0]} take off, and "
         f"word reaches {usual[1]}."
     )
 
@@ -138,7 +137,7 @@ def _gossip(result: Result, models: list[Any], baseline: Any) -> str:
     harm = by_mind(result.summary, outcome="harm")[most.mind]
     return (own > usual + 0.1) * (
         f"Gossip counts as a sanction. It makes up {percent(own)} of sanctions under {most.mind}, "
-        f"and {percent(usual)} under {baseline_name(result)}."
+        f"and {percent(usual)} among {baseline_name(result)}."
         + f" With sanctions weighted by their harm, that model's ratio is {number(harm.ratio)}."
         * (not harm.runaway and harm.ratio < most.ratio)
     )
@@ -158,8 +157,8 @@ def _few_answers(result: Result, models: list[Any]) -> str:
     ):
         return ""
     return (
-        f"{mind} gave too few answers to show how much it varies. If it varies as much as they "
-        f"allow, its ratio is {number(shrunk[mind])}."
+        f"{mind} answered each question too few times to show how consistent it is. If it is as "
+        f"inconsistent as it could be, its ratio is {number(shrunk[mind])}."
     )
 
 
@@ -191,7 +190,7 @@ def build(result: Result) -> Page:
         page.figure(
             "reactions",
             figures.reactions_figure(result.reactions),
-            "What people do, by their tie to the violator, over all scenarios. The five sanctions "
+            "The reactions that each expects, by the tie to the violator. The five sanctions "
             "are on the left. Only gossip carries a cascade on.",
         )
     if "example" in result.tables:
@@ -266,7 +265,8 @@ def _pile_ons(page: Page, result: Result) -> None:
         columns=["model", "mean sanctions", "1 in 100 has more than"],
     )
     caption = (
-        f"A pile-on is an incident with {result.manifest['study']['pile_on']} or more sanctions."
+        f"A pile-on is an incident with {result.manifest['study']['pile_on']} sanctions or more, "
+        "gossip included."
     )
     for group, column in (("any", "pile-ons"), ("tolerated", "pile-ons for tolerated acts")):
         if rows := by_mind(result.breakdowns, group=group, outcome="pile_on"):
@@ -322,7 +322,8 @@ def _assumptions(page: Page, result: Result) -> None:
         limits.append("Raters said what they expect of others, which is not observed behaviour.")
         if not facts["action_mix_by_scenario"]:
             limits.append(
-                "These ratings give no mix of actions for single scenarios. That may understate "
+                "For a single scenario, these ratings say how many would sanction, but not in "
+                "which way. That may understate "
                 "how much people agree, and so overstate the models' unanimity."
             )
     page.bullets(limits)

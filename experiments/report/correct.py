@@ -71,7 +71,7 @@ def skill_section(page: Page, skills: pd.DataFrame, chances: str = "") -> None:
     page.section("What a corrected model is worth")
     if rows:
         page.table(
-            pd.DataFrame(rows, columns=["model", "skill", "worth in raters a scenario"]),
+            pd.DataFrame(rows, columns=["model", "skill", "as good as so many raters a scenario"]),
             "A corrected model predicts people's chance of a sanction from the model's answers"
             f"{chances}. Its skill is the share by which it lowers the error (Brier score) of one "
             "flat rate for all acts, on scenarios that its fit did not see.",

@@ -42,7 +42,7 @@ def summary(result: Result) -> Summary:
     answer = [VERDICTS[facts["verdict"]]]
     if facts["fits"] and not facts["fits_the_rest"] and facts["not_fitted_to"]:
         rest = listing(facts["not_fitted_to"]).replace("hearers", "numbers of hearers")
-        answer[0] += f" It misses how they are spread over {rest}."
+        answer[0] += f" It mispredicts the {rest}."
     if len(rows) <= MOST_SENTENCES:
         answer += [_value_sentence(row, facts) for row in rows]
     else:
@@ -109,7 +109,7 @@ def _held_out_sentence(result: Result) -> str:
     if not is_large:
         return f"{opening}, the largest miss is in {misses[0]}."
     is_real = (rows["is_large"] & rows["beyond_chance"]).any()
-    chance = "Chance does not explain that." if is_real else "With so few, that could be chance."
+    chance = "Chance does not explain that." if is_real else "This miss could be chance."
     return f"{opening}, the fit is far off on {listing(misses)}. {chance}"
 
 
@@ -127,8 +127,8 @@ def build(result: Result) -> Page:
     page.keys(dict(zip(result.fit["key"], result.fit["value"], strict=True)))
     page.text(
         "An interval holds the values that do about as well as the best, when the other fitted "
-        "keys make up for them. If the network was generated, it allows for the observed "
-        "society having had another. It takes every other key, and the baseline mind, as right."
+        "keys make up for them. Unless you gave the network, it allows for the real one "
+        "being unknown. It takes every other key, and the baseline mind, as right."
         + " As no value fits, the intervals are widened in step with the gap."
         * (not facts["fits"])
     )

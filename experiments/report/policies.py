@@ -16,7 +16,7 @@ from . import society
 from .page import Page
 from .society import SHARES, conditions, policy_name
 from .summary import STUDY, Step, Summary
-from .wording import MISSING, baseline_name, interval, percent
+from .wording import MISSING, RECALIBRATED, baseline_name, interval, percent
 
 MODERATOR = "ai_moderator"
 TITLE = "Which policy to choose"
@@ -86,8 +86,8 @@ def _recommendation(result: Result) -> list[str]:
     elif best.chosen < STEADY if points > 1 else ranks["rank_high"][best.policy] > 1:
         doubt = f" It is a close call with {policy_name(result.choice['policy'][1])}."
     return [
-        f"Recommended: {best.policy}. Among {them} it {_change(_effect(result, best.policy))}"
-        f"{record * (points > 1)}.{doubt}"
+        f"Recommended: {best.policy}. Simulated with {them}, it "
+        f"{_change(_effect(result, best.policy))}{record * (points > 1)}.{doubt}"
     ]
 
 
@@ -174,13 +174,14 @@ def _steps(result: Result) -> list[Step]:
     if len(near := result.hinges[result.hinges["plausible"]]):
         words = near["words"].iloc[0]
         verb = "Settle" if "weigh" in words else "Measure"
-        steps.append(Step(f"{verb} {words} first, since its break-even value is plausible."))
+        steps.append(
+            Step(f"{verb} {words} first, since a plausible value would change the advice.")
+        )
     reverses = result.verdict["mind"][result.verdict["reverses"].fillna("") != ""]
     misled = [*result.trust.query("worse > 0").sort_values("worse")["mind"][::-1], *reverses]
     if known := [name for name in misled if name in RECORDED_MODELS]:
-        steps.append(
-            Step("To try it corrected", "policies", STUDY, "--minds", CORRECTED + known[0])
-        )
+        purpose = RECALIBRATED.format(known[0])
+        steps.append(Step(purpose, "policies", STUDY, "--minds", CORRECTED + known[0]))
     elif all(part in (*study["policy"], *study["policy"]["own"]) for part in leader.split("+")):
         steps.append(Step("To follow it over time", "run", STUDY, "--with-policy", leader))
     return steps

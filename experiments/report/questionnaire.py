@@ -23,16 +23,16 @@ def summary(result: Result) -> Summary:
         f"Ask {people:,} people about {each} scenarios each, which takes a person about "
         f"{ceil(plan['minutes'][0])} minutes.",
         f"Together they rate {count:,} scenarios. You should then know a model's sanctions, "
-        f"relative to theirs, to within {reached:.0%}. Recruit more, as some will be excluded.",
+        f"relative to theirs, to within {reached:.0%}. Allow for some being excluded.",
     ]
     if reached > wanted * 1.001:
         answer.append(
-            f"More people would hardly help. To get within {wanted:.0%}, you need about "
+            f"To get within {wanted:.0%}, you need not more people but about "
             f"{facts['enough_scenarios']:,} scenarios."
         )
     answer.append(
-        "A corrected model tells as much about single scenarios as the participants in the table's "
-        "last column would. It cannot replace them in measuring its own bias."
+        "Once corrected toward ratings, a model predicts single scenarios as well as the table's "
+        "number of participants would. You still need people to measure its bias."
     )
 
     def count_of(value: float) -> str:
@@ -53,7 +53,7 @@ def summary(result: Result) -> Summary:
         [
             Step("Edit the consent text in wording.toml, translate it, and repeat with --wording."),
             Step("Import qualtrics.txt or xlsform.xlsx, as the report explains."),
-            Step("In any command, set ratings to the export, and mapping to mapping.toml."),
+            Step("Then add --set ratings=EXPORT.csv --set mapping=mapping.toml to any command."),
         ],
         f"We planned for {people:,} participants to rate {each} of {count:,} scenarios each, with "
         "scenarios and the violator's gender assigned at random and in balance. The sample size "

@@ -138,7 +138,7 @@ def build(result: Result) -> Page:
         for name in outcomes
     ]
     cells = {m: [outcome_value(n, rows[n][m].mean) for n in outcomes] for m in facts["minds"]}
-    page.table(pd.DataFrame({"outcome": names} | cells), "summary.csv has the intervals.")
+    page.table(pd.DataFrame({"outcome": names} | cells), "These are means, as in summary.csv.")
 
     page.section("Who bears the sanctions")
     _burdens(page, result)

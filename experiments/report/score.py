@@ -60,7 +60,7 @@ def summary(result: Result) -> Summary:
         "How closely the models' answers match people's",
         [*filter(None, [_ranking(board, framing), _excess(board), _skill(skills)])],
         table,
-        f"Means over the three ties, with the excess in percentage points.{intervals}",
+        f"Means over friends, acquaintances and strangers. Excess is in points.{intervals}",
         steps,
         f"Answers to {facts['scenarios']:,} scenarios were scored against {facts['raters']}. For "
         "F1, people said yes when more than half of a scenario's raters chose a sanction, and a "

@@ -17,8 +17,8 @@ SHARES = tuple(name for name, own in SOCIETY_OUTCOMES.items() if own.unit == SHA
 USUAL = {"start": 1, "strength": 1, "upkeep": 0}
 NO_LAST_HOP = 2**31 - 1
 PUNISHMENT = (
-    "Gossip counts as a sanction but not as punishment, which means a confrontation, staying away, "
-    "a warning or a penalty."
+    "Gossip counts as a sanction but not as punishment. An act is punished by a confrontation, "
+    "staying away, a warning or a penalty."
 )
 
 
@@ -121,7 +121,7 @@ def closing_sections(page: Page, result: Result) -> None:
         [
             f"The study followed {conditions(result)}, with {facts['scenarios']:,} scenarios. A "
             f"step is about a day, and counts are {RATE}.",
-            f"{interval_method(result)} They do not allow for the assumptions above, or for the "
+            f"{interval_method(result)} No interval allows for the assumptions above, or for the "
             "number of comparisons. An outcome that arose in too few societies has no interval: "
             "raise replicates to get one.",
         ]

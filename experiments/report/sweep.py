@@ -158,7 +158,7 @@ def _tips(row: Any) -> str:
         low = "before the range" if isnan(row.value_low) else value_text(row.value_low)
         high = "past the range" if isnan(row.value_high) else value_text(row.value_high)
         way = "more than once, first at" if row.tips == "more than once" else row.tips
-        return f"{way} {value_text(float(f'{row.value:.3g}'))} (from {low} to {high})"
+        return f"{way} {value_text(float(f'{row.value:.3g}'))} (it lies between {low} and {high})"
     word, close, _ = row.tips.partition(", but close")
     words = {"never": "at no value tried", "always": "at every value tried"}
     return words.get(word, "at an unknown value, as answers were missing") + (
@@ -178,10 +178,10 @@ def summary(result: Result) -> Summary:
     if own.of_policies or own.study["sweep"]["robustness"]:
         step = Step("The table verdicts.csv gives the result at every point.")
     return Summary(
-        f"{subject}, over {over}",
+        f"{subject} at each value of {over}" if own.keys else f"{subject} at {over}",
         own.answer(),
         own.overview(),
-        f"{subject} against those of {own.them}: at how many points each verdict held.",
+        f"{subject} relative to {own.them}, and at how many of the points tried each verdict held.",
         [step],
         f"The {ANALYSES[own.study['sweep']['command']]} was repeated at {facts['points']:,} points "
         f"of {DESIGNS[facts['design']]}, with {facts['replicates']:,} replicate societies at each. "

@@ -14,6 +14,7 @@ from ..study.keys import Study
 from ..study.setting import SETTINGS
 from .summary import given_keys
 
+RECALIBRATED = "To use {}, corrected toward people's ratings"
 MISSING = "–"
 OVER_TIME_KEYS = ("steps", "society", "policy", "weights")
 PLACEMENTS = {
@@ -193,7 +194,7 @@ def context(result: Result) -> str:
     settings, varied = settings_of(result), varied_keys(result)
     sentences = {
         "baseline": f"The baseline is {baseline}.",
-        "framing": f"Each mind says what people {study['framing']} do.",
+        "framing": f"Raters and models alike say what people {study['framing']} do.",
         "setting": f"The setting is {settings[0]}." * (len(settings) == 1),
     }
     return " ".join(words for key, words in sentences.items() if words and key not in varied)

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ...agents.names import instance_from_file, mind_file
-from ...scenarios.errors import InputError, listing, unknown_name
+from ...scenarios.errors import InputError, unknown_name
 from ...scenarios.vocabulary import GENDERS
 from ..engine.incidents import words
 from ..engine.records import shown_fields
@@ -146,8 +146,8 @@ def _notes(simulation: "Simulation", gaps: int) -> list[str]:
     for mind, table in ((world.minds[place], world.tables[place]) for place in held):
         if moving and table and (table.unanimous or table.chances.max(axis=-1).min() == 1):
             notes.append(
-                f"{mind.label} gives one answer to each question, so {listing(moving)} cannot "
-                "change what it does."
+                f"{mind.label} gives one answer to each question, so the mechanisms that shift "
+                f"people's odds ({', '.join(moving)}) cannot change what it does."
             )
     attributes = world.network.attributes
     drawn = int((stated_genders(world.network) < 0).sum())

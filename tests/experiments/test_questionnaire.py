@@ -54,7 +54,9 @@ def test_a_plan_is_the_smallest_that_keeps_its_promise_or_says_what_it_lacks(kit
     fewer = (n for n in range(20, 1001) if 3 * n <= 10 * (people - 1))
     assert all(spread.precision(n, people - 1).max() > 0.1 for n in fewer)
     page = questionnaire(scenarios="bundled", minds="gpt-5.2", precision=0.05)._page()
-    assert re.search(r"To get within 5%, you need about \d{3} scen", page.summary.answer[2])
+    assert re.search(
+        r"To get within 5%, you need not more people but about \d{3} scen", page.summary.answer[2]
+    )
 
 
 def test_assignments_are_in_balance_wherever_the_survey_stops():

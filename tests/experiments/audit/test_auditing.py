@@ -113,7 +113,10 @@ def test_an_assumption_that_is_named_overturns_the_verdict_in_a_comparison(plant
 
 def test_the_summary_counts_the_models_that_differ_and_blames_gossip_only_if_it_is_so(planted):
     differing = rows(planted)["verdict"].isin(["more", "fewer"]).sum()
-    assert summary_of(planted).answer[0] == f"Of 9 models, {differing} differ clearly from people."
+    assert (
+        summary_of(planted).answer[0]
+        == f"Of 9 models, {differing} differ clearly from people in simulated societies."
+    )
 
 
 def test_the_simulated_corner_is_less_kind_than_the_settings_own_values(planted):

@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
 from scipy.optimize import brentq
@@ -5,6 +8,7 @@ from scipy.optimize import brentq
 from normcascade.agents.mind import Mind, ReactionTable
 from normcascade.experiments import sweep
 from normcascade.experiments.analyses.sweep_verdicts import tipping_value
+from normcascade.experiments.report import summary_of
 from normcascade.scenarios.vocabulary import ACTIONS, Action
 
 NONE = np.nan
@@ -78,3 +82,9 @@ def test_tipping_is_reported_when_asked_for_and_with_its_value(small):
     result = sweep(vary={"gossip.strong": [0, 0.5]}, **keys | {"gossip.weak": 0})
     value = result.tipping["value"].iloc[-1]
     assert f"a friend is above {value:.3g} " in result._page().summary.answer[0]
+
+
+def test_the_example_opens_with_a_tipping_value():
+    example = Path(__file__).parents[3] / "examples" / "tipping.toml"
+    opening = summary_of(sweep(example, replicates=1, incidents=884)).answer[0]
+    assert re.search(r"llama-4-scout, the society tips when .* is above 0\.[4-6]", opening)
