@@ -15,6 +15,7 @@ from pathlib import Path
 
 import pytest
 
+from normcascade import experiments
 from normcascade.experiments import sweep
 from normcascade.experiments.design import cache, executor
 from normcascade.experiments.design.executor import evaluate
@@ -216,3 +217,28 @@ def test_an_absent_scheduler_is_named(monkeypatch):
         closed.bind(("127.0.0.1", 0))
         with pytest.raises(InputError, match="No Dask scheduler answers"):
             evaluate(max, [1], scheduler=f"tcp://127.0.0.1:{closed.getsockname()[1]}")
+
+
+EXAMPLES = Path(__file__).parents[3] / "examples"
+SOCIETY = {"minds": "gpt-5.2", "steps": 20, "replicates": 4}
+COMMANDS = {
+    "audit": partial(experiments.audit, minds="gpt-5.2", incidents=442, setting="village"),
+    "policies": partial(
+        experiments.policies, policies="mediation,apology", choice={"points": 2}, **SOCIETY
+    ),
+    "summary": partial(experiments.run, events=False, **SOCIETY),
+    "fit": partial(
+        experiments.fit, EXAMPLES / "workplace_gossip.csv", vary={"gossip.strong": (0, 1)}
+    ),
+}
+
+
+def test_every_command_with_many_points_gives_the_same_table_on_dask(tmp_path, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    place = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=1, **place) as cluster:
+        for table, command in COMMANDS.items():
+            monkeypatch.setenv("NORMCASCADE_CACHE", str(tmp_path / table / "far"))
+            far = command(scheduler=cluster.scheduler_address)
+            monkeypatch.setenv("NORMCASCADE_CACHE", str(tmp_path / table / "near"))
+            assert getattr(far, table).equals(getattr(command(workers=1), table)), table
