@@ -112,6 +112,8 @@ class RecordedMind(Mind):
 
     deterministic = False
     """Whether the model is known to answer alike whenever it is asked, as at temperature 0."""
+    both_genders = True
+    """Whether it was asked about each gender. If not, one answer stands for both."""
 
     def __init__(self, name: str, answers: pd.DataFrame) -> None:
         self.name = name

@@ -227,6 +227,7 @@ class AnswerError:
             for values in (answers, answers**2)
         )
         self._table, self._asked = mind.table(scenarios, framing), counts > 0
+        self._known = self._asked | self._asked[:, ::-1] & (not mind.both_genders)
         hearers = getattr(mind, "hearers", None)  # the answers behind its `hearer_chances`
         self._hearers = hearers and AnswerError(hearers, scenarios, framing, seed)
         self._means, self._seed = np.nan_to_num(quotient(sums, counts)), seed
@@ -239,7 +240,7 @@ class AnswerError:
     @cached_property
     def shrunk(self) -> ShrunkMind | None:
         """The mind with the best predictions, unless its answers are as good as exact."""
-        kept = np.where(self.unasked[:, None], 1, self.reliability[:, None] * self._asked[..., :1])
+        kept = np.where(self.unasked[:, None], 1, self.reliability[:, None] * self._known[..., :1])
         if kept.min() > 0.99:
             return None
         table, counts = self._table, scenario_counts(len(kept), self._seed)

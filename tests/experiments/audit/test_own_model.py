@@ -8,10 +8,12 @@ import pandas as pd
 import pytest
 
 from normcascade.agents import load_mind
+from normcascade.agents.recorded import RecordedMind
 from normcascade.experiments import audit, compare, correct, load_result, load_study
-from normcascade.experiments.analyses.as_agent import _paired
+from normcascade.experiments.analyses.as_agent import AgentMind, _paired
 from normcascade.experiments.analyses.own_model import ROUNDS, spanning_order, widening
 from normcascade.experiments.report import summary_of
+from normcascade.experiments.stats.sampling_error import AnswerError
 from normcascade.scenarios import Framing, InputError
 from normcascade.scenarios.ratings import human_ratings
 from normcascade.scenarios.vocabulary import ACTIONS, RECORDED_MODELS
@@ -159,6 +161,17 @@ def test_the_first_scenarios_span_the_foundations_and_the_human_rates():
         errors.append(np.mean([rates[own] for own in order[:32]]) - np.mean([*rates.values()]))
     at_random = np.std([*rates.values()]) / np.sqrt(32)
     assert np.sqrt(np.mean(np.square(errors))) < 0.6 * at_random
+
+
+def test_exact_answers_as_an_agent_are_not_doubted_for_the_gender_that_was_not_asked(llama):
+    model = SimulatedModel(llama, hearer=always("do_nothing"))
+    result = audit(model, temperature=0, **QUICK)
+    said = RecordedMind("simulated", result.answers)
+    said.deterministic = True
+    mind = AgentMind(said, result.agent_answers)
+    met = tuple(own for own in human_ratings().scenarios if mind.covers(own, Framing.WOULD))
+    assert len(met) >= 32
+    assert AnswerError(mind, met, Framing.WOULD, 0).shrunk is None
 
 
 def test_hearers_who_do_nothing_leave_only_the_witnesses_sanctions(llama):
