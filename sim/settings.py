@@ -45,7 +45,7 @@ class Gossip(Settings):
     outsiders: Probability = 1
     """Multiplies the chance of telling somebody who has no tie to the violator."""
     max_hops: int | None = Field(default=None, ge=0, lt=2**31)
-    """The hop at which one who gossips tells nobody. Witnesses are hop 0. By default "none"."""
+    """The hop at which one who gossips tells nobody. Witnesses are hop 0; "none" is no limit."""
 
     @field_validator("max_hops", mode="before")
     @classmethod

@@ -423,7 +423,8 @@ def _correction_tables(societies: Societies, notes: list[str]) -> dict[str, pd.D
             covered = [own for own in minds.scenarios if mind.covers(own, study.framing)]
             chances[name] = chance_table(mind, covered, study.framing)
         except InputError as error:
-            notes.append(str(error))
+            if not any(note.endswith(str(error).split("'. ")[-1]) for note in notes):
+                notes.append(str(error))  # once for each cause
     none = pd.DataFrame(columns=[*CHANCE_LABELS, "chance"])
     return {
         "chances.csv": pd.concat(chances.values(), ignore_index=True) if chances else none,

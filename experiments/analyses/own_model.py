@@ -352,6 +352,7 @@ def plan_audit(subjects: Sequence[Subject], keys: Mapping[str, Any], ask_all: bo
 def audit(
     *models: Subject,
     model: Subject | list[Subject] = None,
+    study: Subject = None,
     ask_all: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
@@ -368,4 +369,4 @@ def audit(
     """
     keys.pop("report", None)
     named = model if isinstance(model, list) else [model]
-    return plan_audit([*models, *named], keys, ask_all).run(workers, scheduler)
+    return plan_audit([*models, *named, study], keys, ask_all).run(workers, scheduler)

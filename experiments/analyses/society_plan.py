@@ -279,6 +279,7 @@ class Experiment:
                 if key_value(study, key) == mark.value
             },
             "mechanisms": list(self.plan.study.society.active),
+            "judges": list(self.plan.judges),
             "replicates": self.plan.replicates,
             "people": self.network.people,
             "scenarios": len(self.plan.study_minds.scenarios),

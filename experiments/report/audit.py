@@ -19,8 +19,10 @@ from .wording import (
     RECALIBRATED,
     baseline_name,
     interval,
+    is_absent,
     least_to_most,
     number,
+    so_many,
     spoken,
     whole_percent,
 )
@@ -109,7 +111,7 @@ def summary(result: Result) -> Summary:
         answer,
         audit.by_setting(cell, baseline=True),
         f"Sanctions for one wrongdoing, gossip included, relative to {them} (95% interval)",
-        [*_steps(audit), *own_model.steps(result)],
+        [*_steps(audit), *own_model.steps(result)] * (not is_absent(result)),
         f"Each model's sanctions were divided by the baseline's on the same incidents, "
         f"{listing([PLACES.get(own, 'in one society') for own in audit.settings])}. A model was "
         f"said to differ if the 95% interval lay wholly beyond {audit.margin:.0%} either side of "
@@ -145,7 +147,7 @@ def _verdicts(audit: Audit, mind: str) -> str:
         if verdict == "same":
             clauses.append(f"is within {audit.margin:.0%} of {them} {where}")
         elif verdict == "unclear":
-            clauses.append(f"has no clear verdict {where}")
+            clauses.append(f"has no clear verdict {where}".replace("everywhere", "anywhere"))
         elif all(row.ratio == 0 for row in own):
             clauses.append(f"never sanctions {where}".replace("everywhere", "anywhere"))
         else:
@@ -181,7 +183,7 @@ def _tally(audit: Audit) -> str:
     }
     held, commonest = causes.count(""), max(counts, key=counts.__getitem__)
     falls = f" Of the rest, {counts[commonest]} fall{'s' * (counts[commonest] == 1)} {commonest}."
-    opening = f"Of {len(causes)} clear verdicts, {held or 'none'} survived every test."
+    opening = f"Of {so_many(len(causes), 'clear verdict')}, {held or 'none'} survived every test."
     return opening + falls * bool(counts[commonest])
 
 
@@ -237,7 +239,7 @@ def _steps(audit: Audit) -> Iterator[Step]:
     elif helps.get(mind):
         yield Step("Simulate with the corrected chances in chances.csv, not with the model's own.")
     elif mind in helps:
-        purpose = "Its answers are not shown to predict people. To use people's flat rates instead"
+        purpose = f"{mind} is not shown to predict people. To use people's flat rates instead"
         yield Step(purpose, "compare", STUDY, "--minds", "human-flat")
     elif "unclear" in verdicts:
         yield Step("For a clearer verdict, use more scenarios, answers or incidents.")

@@ -11,15 +11,17 @@ from ..results.result import Result
 from ..results.transcript import story
 from .code import codes_section
 from .page import Page
-from .summary import STUDY, Step, Summary
+from .summary import STUDY, Step, Summary, named_minds
 from .wording import (
     RECALIBRATED,
     baseline_name,
     by_mind,
     interval,
+    is_absent,
     number,
     percent,
     ratio_phrase,
+    so_many,
     spoken,
     whole_percent,
 )
@@ -46,6 +48,7 @@ def summary(result: Result) -> Summary:
     ]
     if len(" ".join(answer).split()) > MOST_WORDS:
         del answer[-2]
+    answer *= not is_absent(result)
     table = pd.DataFrame(
         {"model": [row.mind + " (control)" * (row not in models) for row in others]}
     )
@@ -58,8 +61,7 @@ def summary(result: Result) -> Summary:
         table["weighted by harm"] = [interval(harm[row.mind]) for row in others]
     steps = []
     if others and study["share"] == 1:
-        names = ["--minds", ",".join(study["minds"])] * (study["minds"] != list(RECORDED_MODELS))
-        steps.append(Step("To see what would overturn this", "audit", STUDY, *names))
+        steps.append(Step("To see what would overturn this", "audit", STUDY, *named_minds(result)))
         wrong = [
             r.mind for r in models if r.verdict in ("more", "fewer") and r.mind in RECORDED_MODELS
         ]
@@ -72,8 +74,9 @@ def summary(result: Result) -> Summary:
         table,
         f"Sanctions for one wrongdoing, relative to {them} (95% interval)",
         steps,
-        f"Every model met the same {study['incidents']:,} incidents from {facts['scenarios']:,} "
-        "scenarios, with common random numbers. Its mean sanctions were divided by those of "
+        f"Every model met the same {so_many(study['incidents'], 'incident')} from "
+        f"{so_many(min(facts['scenarios'], study['incidents']), 'scenario')}, with common "
+        "random numbers. Its mean sanctions were divided by those of "
         f"{them}. The 95% intervals came from a paired bootstrap of scenarios and raters with "
         "1,000 resamples. Where a model's answers were sampled, they also took in a run with its "
         "chances shrunk toward its overall rates. A model was said to differ when its whole "

@@ -13,8 +13,10 @@ from ..results.manifest import file_names
 from ..results.result import Result
 from ..study.setting import supplied
 from .summary import Summary
-from .wording import mixture, settings_of, varied_keys
+from .wording import changed_keys, mixture, settings_of, value_text, varied_keys
 
+UNSTATED = r"(llm|sweep)\.|(setting|framing|share|ratings|seed|policies)$"
+"""Keys that other sentences give, or that do not describe the society."""
 REFERENCES = Path(__file__).parent / "templates" / "references.bib"
 NORMREACT = "NormReact (Rai et al. 2026)"
 _OFFICES = "gossip in six Hungarian work units (Estévez and Takács 2022)"
@@ -120,6 +122,9 @@ def _society(result: Result) -> Iterator[str]:
     if "framing" not in varied_keys(result):
         yield f"Reactions were answers to what people {study['framing']} do."
     yield mixture(result)
+    keys = {k: v for k, v in changed_keys(result).items() if not re.match(UNSTATED, k)}
+    if keys:
+        yield f"We set {listing([f'{key} to {value_text(own)}' for key, own in keys.items()])}."
 
 
 def _rules(result: Result, setting: str) -> Iterator[str]:
@@ -136,7 +141,7 @@ def _rules(result: Result, setting: str) -> Iterator[str]:
         strong, weak, credence, hops = (
             keys.get(f"gossip.{name}") for name in ("strong", "weak", "credence", "max_hops")
         )
-        limit = f", and it was passed on at most {hops} times" if hops else ""
+        limit = f", and it was passed on at most {hops} times" * (hops not in (None, "none"))
         yield (
             f"A person who gossiped told each close contact with probability {strong} and each "
             f"other contact with probability {weak}. Each telling multiplied the credence given to "
@@ -159,10 +164,9 @@ def data_sentences(result: Result) -> Iterator[str]:
         yield f"The simulated society draws on data about {listing([*dict.fromkeys(observed)])}."
     if ratings := study.get("ratings"):
         yield f"People's reactions came from the ratings in {ratings}."
-    named = {**study, "named": manifest["facts"].get("minds")}
-    names = json.dumps(
-        [named.get(k) for k in ("minds", "baseline", "named", "answers", "fitted_on")]
-    )
+    named = [study.get(key) for key in ("baseline", "answers", "fitted_on")]
+    named += [study.get("minds")] * (manifest["command"] != "fit")
+    names = json.dumps([*named, *map(manifest["facts"].get, ("minds", "judges"))])
     recorded = any(re.search(rf'("|corrected:){re.escape(m)}"', names) for m in RECORDED_MODELS)
     used = {
         "people's ratings": not ratings,

@@ -194,8 +194,9 @@ def summary(result: Result) -> Summary:
         )
     points, them = _points(result), baseline_name(result)
     ranges = (
-        f" The recommended policy had the least worst-case regret over {points} sets of "
-        "assumptions: the study's own values and a Latin hypercube over their plausible ranges."
+        " Among no policy and those that clearly saved on average, we chose the one with the least "
+        f"worst-case regret over {points} sets of assumptions: the "
+        "study's own values and a Latin hypercube over their plausible ranges."
     )
     advice = [*_recommendation(result), *_break_evens(result), *_moderator(result)]
     answers = [[*advice, *_models(result, most)] for most in range(4)]
@@ -208,7 +209,8 @@ def summary(result: Result) -> Summary:
         + f" {REGRET}" * (points > 1),
         _steps(result),
         f"Each policy was compared with no policy in {conditions(result)}, with common random "
-        f"numbers. {society.interval_method(result)}{ranges * (points > 1)} A model's pick counted "
+        f"numbers. {society.in_force(result)} {_cost_formula(result)} "
+        f"{society.interval_method(result)}{ranges * (points > 1)} A model's pick counted "
         f"as worse if, in fresh societies, it cost {them} clearly and over 2% more than their own "
         "pick, the model still preferred it, and people answering in the model's form did not.",
     )
@@ -220,7 +222,13 @@ def build(result: Result) -> Page:
         _choice_sections(page, result)
     facts, them = result.manifest["facts"], baseline_name(result)
     page.section(f"What each policy does among {them}")
-    page.text(_cost_formula(result))
+    is_charged = result.policies.query("outcome == 'upkeep'")["mean"].any()
+    page.text(
+        f"{_cost_formula(result)} These weights are values, not measurements, and the keys "
+        "weights.* change them."
+        + " No policy is charged for its upkeep here: set policy.NAME.upkeep."
+        * (not is_charged)
+    )
     effects = result.policies[result.policies["mind"] == facts["baseline"]]
     moved = society.moved_outcomes(effects, "effect")
     ordered = dict.fromkeys(["cost", *(name for name in COSTS if name in moved), *moved])
@@ -250,13 +258,7 @@ def _cost_formula(result: Result) -> str:
         f"{outcome['weight']:g} × {outcome['words']}" for outcome in outcomes if outcome["weight"]
     ]
     definitions = "".join(f" {part.capitalize()} = {terms}." for part, terms in counted.items())
-    is_charged = result.policies.query("outcome == 'upkeep'")["mean"].any()
-    return (
-        f"Cost = {' + '.join([*counted, 'upkeep', *own])}.{definitions} These weights are values, "
-        "not measurements, and the keys weights.* change them."
-        + " No policy is charged for its upkeep here: set policy.NAME.upkeep."
-        * (not is_charged)
-    )
+    return f"Cost = {' + '.join([*counted, 'upkeep', *own])}.{definitions}"
 
 
 def _choice_sections(page: Page, result: Result) -> None:

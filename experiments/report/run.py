@@ -10,11 +10,12 @@ from ..results.result import Result
 from . import society
 from .page import Page
 from .society import PUNISHMENT, conditions, outcome_value
-from .summary import STUDY, Step, Summary
+from .summary import STUDY, Step, Summary, named_minds
 from .wording import (
     baseline_name,
     by_mind,
     interval,
+    is_absent,
     least_to_most,
     number,
     percent,
@@ -62,7 +63,7 @@ def _answer(result: Result) -> list[str]:
             whom = rest[0] if len(rest) == 1 else f"the other {len(rest)} models"
             lines.append(f"Under {whom}, {shares} go unpunished.")
     lines.append(PUNISHMENT)
-    if facts["absent"]:
+    if facts["absent"] and not is_absent(result):
         lines.append("At this share nobody has a model's mind, so no difference could show.")
     if facts["policies"] != [NO_POLICY]:
         lines.append(f"The policy {facts['policies'][0]} was in force in every run.")
@@ -85,9 +86,7 @@ def summary(result: Result) -> Summary:
     if result.manifest["study"]["share"] < 1 and "learning" in facts["mechanisms"]:
         shifts = by_mind(result.summary, outcome="harshness").values()
         table["harshness learned (log odds)"] = [interval(row, "difference") for row in shifts]
-    named = result.manifest["study"]["minds"]
-    is_named = "minds" in result.manifest["given"] and not result.manifest["objects"]
-    minds = ["--minds", ",".join(named)] * is_named
+    minds = named_minds(result)
     steps = [Step("To choose a policy", "policies", STUDY, *minds)]
     if facts["replicates"] == 1:
         purpose = "One society may differ by chance. For intervals"
@@ -100,7 +99,7 @@ def summary(result: Result) -> Summary:
         f"Violations that go unpunished, and sanctions {RATE}, in {conditions(result)}{intervals}",
         steps,
         f"We followed {conditions(result)} under each mind, with common random numbers. "
-        f"{PUNISHMENT} {society.interval_method(result)}",
+        f"{society.in_force(result)} {PUNISHMENT} {society.interval_method(result)}",
     )
 
 

@@ -11,7 +11,7 @@ from ...sim.society.mechanisms import MECHANISMS
 from ...sim.society.policies import CONTROL, NO_POLICY
 from ..results.result import Result
 from .page import Page
-from .wording import MISSING, meaning, number, percent, spoken, value_text
+from .wording import MISSING, meaning, number, percent, so_many, spoken, value_text
 
 SHARES = tuple(name for name, own in SOCIETY_OUTCOMES.items() if own.unit == SHARE)
 USUAL = {"start": 1, "strength": 1, "upkeep": 0}
@@ -35,7 +35,18 @@ def outcome_name(result: Result, outcome: str) -> str:
 def conditions(result: Result) -> str:
     facts, study = result.manifest["facts"], result.manifest["study"]
     societies = "one society" if facts["replicates"] == 1 else f"{facts['replicates']:,} societies"
-    return f"{societies} of {facts['people']:,} people for {study['steps']:,} steps"
+    return f"{societies} of {facts['people']:,} people for {so_many(study['steps'], 'step')}"
+
+
+def in_force(result: Result) -> str:
+    """What was tried and what was turned on, for methods.md."""
+    facts = result.manifest["facts"]
+    named = {
+        "policies": [name for name in facts["policies"] if name not in (NO_POLICY, CONTROL)],
+        "mechanisms": facts["mechanisms"],
+        "judges of cases": facts["judges"],
+    }
+    return " ".join(f"The {kind} were: {', '.join(own)}." for kind, own in named.items() if own)
 
 
 def interval_method(result: Result) -> str:

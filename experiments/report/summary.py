@@ -62,6 +62,12 @@ def given_keys(result: Result) -> dict[str, Any]:
     return {key: value for key, value in given.items() if key not in ("minds", "format_version")}
 
 
+def named_minds(result: Result) -> list[str]:
+    """The flag that repeats the study's minds, if the user named any."""
+    minds = result.manifest["study"]["minds"]
+    return ["--minds", ",".join(minds)] * ("minds" in result.manifest["given"])
+
+
 def _study_flags(result: Result) -> list[str] | None:
     """The study as a few `--set` flags, unless it needs a file."""
     keys = dict(flattened(given_keys(result)))

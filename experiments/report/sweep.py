@@ -10,7 +10,8 @@ from ...agents.human import CONTROLS
 from ...scenarios.errors import listing
 from ..results.result import Result
 from .page import Page
-from .summary import STUDY, Step, Summary
+from .society import policy_name
+from .summary import STUDY, Step, Summary, named_minds
 from .wording import MISSING, baseline_name, least_to_most, number, spoken, value_text
 
 DESIGNS = {"grid": "a grid", "latin_hypercube": "a Latin hypercube", "sobol": "a Sobol design"}
@@ -69,12 +70,14 @@ class _Sweep:
 
     def sizes(self, mind: str) -> str:
         ratios = self.compared.loc[self.compared["mind"] == mind, "ratio"]
-        return least_to_most((ratio for ratio in ratios if 0 < ratio < np.inf), number)
+        return least_to_most((ratio for ratio in ratios if ratio < np.inf), number)
 
     def sentence(self, mind: str) -> str:
         found = {name: self.counts[mind, name] for name in FINDINGS if (mind, name) in self.counts}
         if not found.keys() - {"sign_flip"}:
-            return f"{mind} cannot be judged: answers were missing, or no test could have failed."
+            if self.compared.query("mind == @mind")["gaps"].any():
+                return f"{mind} cannot be judged, because answers were missing."
+            return f"These runs were too small to judge {mind}. Raise steps or replicates."
         name = max(found, key=lambda name: found[name][0] * (name != "unclear" or 1e-9))
         if self.of_policies:
             name = "worse_favourite" if found["worse_favourite"][0] else "same_favourite"
@@ -84,12 +87,24 @@ class _Sweep:
         if opposite := {"more": "fewer", "fewer": "more"}.get(name):
             where += f", and {opposite} at {found[opposite][0]:,}" * bool(found[opposite][0])
         sizes = "" if self.of_policies else self.sizes(mind)
-        return f"{mind} {does} {self.them} {where}{sizes and f' ({sizes} times as many)'}."
+        said = f"{mind} {does} {self.them} {where}{sizes and f' ({sizes} times as many)'}."
+        tips = self.counts.get((mind, "tips"), [0])[0]
+        runs_away = f" At {tips:,} of them cascades take off, so the size hangs on the population."
+        return said + runs_away * bool(tips)
+
+    def favourite(self, mind: str) -> str:
+        """The policy that a mind picks at most points, and at how many."""
+        picks = self.verdicts.query("mind == @mind and favourite != '' and verdict != 'absent'")
+        if not len(counts := picks["favourite"].value_counts()):
+            return MISSING
+        return f"{policy_name(counts.index[0])}, at {counts.iloc[0]:,} of {len(picks):,} points"
 
     def answer(self) -> list[str]:
         if not self.models:
             return ["No model was present at any point, so nothing was compared."]
         shown, lines = self.models, []
+        if self.of_policies and (best := self.favourite(self.facts["baseline"])) != MISSING:
+            lines.append(f"Among {self.them}, the cheapest is {best}.")
         if len(shown) > MOST_NAMED:
             claims = ("worse_favourite",) if self.of_policies else ("more", "fewer")
             points = {m: sum(self.counts.get((m, c), [0])[0] for c in claims) for m in shown}
@@ -145,7 +160,9 @@ class _Sweep:
 
     def overview(self) -> pd.DataFrame:
         table = pd.DataFrame({"model": self.compared["mind"].unique()})
-        if not self.of_policies:
+        if self.of_policies:
+            table["picks most often"] = [*map(self.favourite, table["model"])]
+        else:
             table["times as many"] = [self.sizes(mind) or MISSING for mind in table["model"]]
         for name, (heading, _) in FINDINGS.items():
             if any(self.counts.get((mind, name), [0])[0] for mind in table["model"]):
@@ -174,7 +191,7 @@ def summary(result: Result) -> Summary:
         over = (
             f"{len(own.keys)} assumptions" if own.study["sweep"]["robustness"] else "several keys"
         )
-    step = Step("To see which assumptions would overturn a verdict", "audit", STUDY)
+    step = Step("To see what would overturn a verdict", "audit", STUDY, *named_minds(result))
     if own.of_policies or own.study["sweep"]["robustness"]:
         step = Step("The table verdicts.csv gives the result at every point.")
     return Summary(

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from ...agents.human import HUMAN
+from ...agents.names import LISTED
 from ...scenarios.settings import description, flattened, section
 from ..results.result import Result
 from ..study.keys import Study
@@ -99,6 +100,10 @@ def least_to_most(values: Iterable[float], shown: Callable[[float], str]) -> str
     return " to ".join(dict.fromkeys(map(shown, ordered[:1] + ordered[-1:])))
 
 
+def so_many(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def spoken(name: str) -> str:
     """A key such as `stay_away` as words."""
     return name.replace("_", " ")
@@ -167,9 +172,18 @@ def changed_keys(result: Result) -> dict[str, Any]:
     }
 
 
+def is_absent(result: Result) -> bool:
+    """Whether nobody has a model's mind, so that the result is evidence of nothing."""
+    study = result.manifest["study"]
+    is_listed = LISTED in study.get("minds", ())
+    return study.get("share") == 0 and not is_listed and "share" not in varied_keys(result)
+
+
 def mixture(result: Result) -> str:
     """A warning, if a mind's name stands for a society in which only some people have it."""
     study, varied = result.manifest["study"], varied_keys(result)
+    if is_absent(result):
+        return "At a share of 0 nobody has a model's mind, so no difference could show."
     if "share" in varied:
         part = "a varied share of the people"
     elif study.get("share", 1) < 1:

@@ -5,6 +5,7 @@ import re
 import pandas as pd
 import pytest
 
+from normcascade import experiments
 from normcascade.experiments import load_study
 from normcascade.experiments.report.paper import latex_table, methods
 from normcascade.experiments.report.summary import Summary
@@ -57,3 +58,18 @@ def test_names_stay_text_in_latex():
     assert r"\begin{tabular}{lr}" in text
     assert r"\textbackslash{}input\{x\} \& 5\% \$\# & $-$1$\times$ \\" in text
     assert r"{[}x] \textasciitilde{}\textasciicircum{} & {*} \\" in text
+
+
+def saved_methods(result, folder):
+    return (result.save(folder, report=False) / "methods.md").read_text(encoding="utf-8")
+
+
+def test_the_methods_name_the_treatment_its_judge_and_the_keys_that_were_set(tmp_path):
+    keys = {"with_policy": "ai_moderator", "policy.ai_moderator.judge": "gemini-3-pro"}
+    text = saved_methods(experiments.run(minds="human", steps=5, **keys), tmp_path / "run")
+    for words in ("policies were: ai_moderator", "cases were: gemini", "recorded models' answers"):
+        assert words in text
+    keys = {"witnesses.stranger": 20, "gossip.max_hops": 0, "incidents": 1}
+    text = saved_methods(experiments.compare(minds="gpt-5.2", **keys), tmp_path / "compare")
+    for words in ("witnesses.stranger to 20", "at most 0 times", "1 incident from 1 scenario,"):
+        assert words in text

@@ -3,6 +3,7 @@ import pandas as pd
 from normcascade import experiments
 from normcascade.experiments import sweep
 from normcascade.experiments.analyses.sweep_verdicts import findings
+from normcascade.experiments.report import summary_of
 
 SOCIETY = {"minds": "llama-4-scout", "steps": 30, "replicates": 4, "network.people": 200}
 SOCIETY |= {"society.mechanisms": "deterrence", "workers": 1}
@@ -44,3 +45,12 @@ def test_a_reversed_effect_counts_even_where_the_pick_could_not_be_tested():
     found = findings(verdicts)
     assert found["sign_flip"].dropna().to_dict() == {1: False, 2: True}
     assert found["same_favourite"].dropna().to_dict() == {1: True}
+
+
+def test_a_sweep_s_opening_names_the_cheapest_policy_and_its_next_step_the_same_minds():
+    keys = SOCIETY | {"policies": "mediation,apology", "sweep.command": "policies"}
+    result = sweep(vary={"share": [0, 1]}, **keys)
+    cheapest = result.verdicts.query("mind == 'human'")["favourite"].mode()
+    assert summary_of(result).answer[0].split("cheapest is ")[1].startswith(tuple(cheapest))
+    (step,) = summary_of(sweep(vary={"share": [1]}, incidents=50, minds="gpt-5.2")).steps
+    assert step.arguments[-2:] == ("--minds", "gpt-5.2")
