@@ -224,7 +224,9 @@ def saved_table(mind: CorrectedMind) -> pd.DataFrame:
 
 
 def is_correction(path: Path) -> bool:
-    return "correction_version" in read_table(path, ["correction_version", "scenario"], only=True)
+    with suppress(InputError):  # the reader of answers then says what is wrong
+        return "correction_version" in read_table(path, ["correction_version"], only=True)
+    return False
 
 
 class SavedCorrection(CorrectedMind):

@@ -1,6 +1,7 @@
 """Survey answers as arrays in which a gap is NaN, and the mind that repeats a model's answers."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -30,6 +31,7 @@ from .mind import Mind, ReactionTable
 Floats = NDArray[np.float64]
 ScenarioKey = tuple[str, str]
 
+WITNESS, HEARER = ROLES = ("witness", "hearer")
 # The recorded runs that were not at temperature 0.
 SAMPLED = {"gpt-5.2", "gpt-5.2-neutral", "gpt-oss-20b"} | {
     f"claude-4.5-opus-t{t}" for t in (0.5, 1)
@@ -153,6 +155,33 @@ def require_same_text(mind: str, hashes: Mapping[ScenarioKey, str], scenario: Sc
         )
 
 
+class InRole(RecordedMind):
+    """The answers in one role. Each stands for both of the violator's genders."""
+
+    both_genders = False
+
+    def __init__(self, name: str, answers: pd.DataFrame, role: str) -> None:
+        super().__init__(name, answers[answers["wording"] == role])
+        self._chances = np.fmax(self._chances, self._chances[:, ::-1])
+        self._answered = np.isfinite(self._chances.sum(axis=(1, 3, 4)))
+
+
+class AgentMind(InRole):
+    """Its witnesses do what the model did as a witness, and its hearers what it did as a hearer."""
+
+    def __init__(self, name: str, answers: pd.DataFrame, deterministic: bool = False) -> None:
+        super().__init__(name, answers, WITNESS)
+        self.hearers = InRole(name, answers, HEARER)
+        self.deterministic = self.hearers.deterministic = deterministic
+
+    def covers(self, scenario: Scenario, framing: Framing) -> bool:
+        return super().covers(scenario, framing) and self.hearers.covers(scenario, framing)
+
+    def table(self, scenarios: Sequence[Scenario], framing: Framing) -> ReactionTable:
+        heard = self.hearers.table(scenarios, framing).chances
+        return replace(super().table(scenarios, framing), hearer_chances=heard)
+
+
 def wording_caveat(answers: pd.DataFrame) -> str:
     """How the prompts behind these answers differ from NormReact's, if the answers say."""
     wordings = set(answers["wording"]) - {""}
@@ -160,8 +189,8 @@ def wording_caveat(answers: pd.DataFrame) -> str:
         return ""
     if wordings == {PAPER.name}:
         return "The prompt paraphrases the NormReact questionnaire."
-    if wordings == {OPEN}:
-        return "The model was asked openly about its own reaction, and people about other people's."
+    if wordings in ({OPEN}, {*ROLES}):
+        return "The model was asked about its own reaction, and people about other people's."
     if "template" in wordings:
         return "The prompt is your own template, and people saw the NormReact questionnaire."
     return (

@@ -20,7 +20,7 @@ from .llm.settings import LlmSettings
 from .mind import Mind
 from .names import CORRECTED, LIVE, SURVEYED, function_name, instance_from_file, mind_file
 from .rate_model import LEAST_SCENARIOS
-from .recorded import RecordedMind, bundled_mind, wording_caveat
+from .recorded import ROLES, AgentMind, RecordedMind, bundled_mind, wording_caveat
 
 if TYPE_CHECKING:
     from .llm.survey import Surveyor
@@ -143,11 +143,16 @@ def _answered(file: Path) -> list[Mind]:
         f" The scenarios of {file.name} are taken to be your own. If they are NormReact's, add a "
         "column `scenario_set` that says normreact."
     ) * table.attrs["set_unnamed"]
+    gaps = file.with_name("gaps.csv")
+    acts = " Its audit found that a model acts otherwise: agent_answers.csv has those answers." * (
+        file.name == "answers.csv" and gaps.is_file() and ",True" in gaps.read_text("utf-8")
+    )
     for model, answers in table.groupby("model", sort=False):
         # A user's survey of a bundled model must be able to stand beside the bundled answers.
         name = f"{model} ({file.name})" if model in BUNDLED_MINDS else str(model)
-        minds.append(RecordedMind(name, answers))
-        minds[-1].caveat = (wording_caveat(answers) + own_set).strip()
+        is_agent = set(answers["wording"]) == set(ROLES)
+        minds.append((AgentMind if is_agent else RecordedMind)(name, answers))
+        minds[-1].caveat = (wording_caveat(answers) + own_set + acts * (not is_agent)).strip()
     return minds
 
 

@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 
 from normcascade.agents.llm.budget import one_budget
-from normcascade.experiments.analyses.as_agent import AgentMind
+from normcascade.agents.recorded import AgentMind
 from normcascade.experiments.analyses.audit import sanction_ratios
 from normcascade.experiments.analyses.own_model import plan_audit
 from normcascade.experiments.stats.estimate import verdict

@@ -44,13 +44,15 @@ def invented_export(folder: Path, seed: int = 0) -> pd.DataFrame:
     labels, counts = list(mapping["words"]["action"])[: len(ACTIONS)], human_ratings().actions[0]
     chances = np.tile(counts / counts.sum(axis=1, keepdims=True), (len(shown), 1, 1))
     actions = invented_actions(chances, shown["form"].to_numpy(int), rng)
+    pattern = next(iter(mapping["ratings"].values())).strip("*").removesuffix("1")
     rows: dict[str, dict[str, object]] = {}
     for (form, scenario, gender), chosen in zip(shown.to_numpy(), actions, strict=True):
         about = {"ResponseId": f"R_invented{form}", "Status": "IP Address", "Progress": 100}
         passes = {name: mapping["screening"][name][0] for name in ("consent", "attention")}
         row = rows.setdefault(form, about | {"Duration (in seconds)": 500} | passes)
         for tie, action in enumerate(chosen, 1):
-            row[f"item{numbers[scenario]}_{gender[0]}_{tie}"] = labels[action]
+            question = pattern.format(scenario=numbers[scenario], violator_gender=gender[0])
+            row[f"{question}{tie}"] = labels[action]
     rows["1"]["Progress"], rows["2"]["Duration (in seconds)"] = 40, 9
     rows["3"]["attention"] = labels[0]
     table = pd.DataFrame(rows.values())

@@ -2,7 +2,7 @@
 
 import json
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import wraps
 from html import escape
 from pathlib import Path
@@ -39,8 +39,9 @@ class Result(BareResult):
     `manifest` says what the result came from, and `notes` what its reader should know.
     """
 
-    def __init__(self, result: BareResult) -> None:
-        vars(self).update(vars(result))
+    def __init__(self, result: BareResult, read: Sequence[Path] = ()) -> None:
+        """`read` are files that no manifest lists, such as the study's, which saving must spare."""
+        vars(self).update(vars(result), _read=read)
 
     def _page(self) -> Page:
         return report_of(self)
@@ -58,7 +59,8 @@ class Result(BareResult):
     ) -> Path:
         """Write the tables, manifest.json, methods.md and, with `report`, report.html."""
         expected = () if folder else [*self.table_files, *self.manifest.get("texts", ())]
-        destination = Destination(folder, self.manifest, expected, overwrite=overwrite)
+        read = vars(self)["_read"]
+        destination = Destination(folder, self.manifest, expected, overwrite=overwrite, read=read)
         for sentence in destination.save(self, lambda at: report_files(self, at, report)):
             warnings.warn(sentence, stacklevel=2)
         return destination.folder
@@ -109,8 +111,9 @@ _COMMANDS: dict[str, Callable[..., Result]] = {}
 def _public(analysis: Callable[Arguments, BareResult]) -> Callable[Arguments, Result]:
     @wraps(analysis, assigned=("__name__", "__qualname__", "__doc__"))
     def command(*arguments: Arguments.args, **keys: Arguments.kwargs) -> Result:
+        named = (own for own in (*arguments, keys.get("study")) if isinstance(own, str | Path))
         with one_budget():
-            return Result(analysis(*arguments, **keys))
+            return Result(analysis(*arguments, **keys), [Path(own).absolute() for own in named])
 
     _COMMANDS[analysis.__name__] = command
     return command

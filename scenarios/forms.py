@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from string import ascii_lowercase
 from typing import Any
+from zlib import crc32
 
 import pandas as pd
 import tomli_w
@@ -49,16 +50,25 @@ class Forms:
     assignments: pd.DataFrame
     """The `scenario` and `violator_gender` at each place of each `form`."""
 
+    source: str
+    """A hash of the scenarios' texts before any translation."""
+
+    @property
+    def prefix(self) -> str:
+        """Of the questions' names, so that another questionnaire's mapping fits none of them."""
+        asked = self.scenarios[["scenario_set", "id"]].to_csv() + self.framing
+        return f"q{crc32(asked.encode()) % 16**4:04x}_"
+
     @property
     def each(self) -> int:
         return int((self.assignments["form"] == 1).sum())
 
     def files(self) -> dict[str, bytes]:
         texts = self.scenarios.set_index("id")[["male_text", "female_text"]].to_dict("index")
-        worded = {"scenarios": texts}
+        worded = {"source": {"texts": self.source}, "scenarios": texts}
         wording = WORDING.read_text(encoding="utf-8")
         if self.wording != tomllib.loads(wording):
-            wording = tomli_w.dumps({k: v for k, v in self.wording.items() if k != "scenarios"})
+            wording = tomli_w.dumps(self.wording)
         return {
             "qualtrics.txt": self.qualtrics().encode(),
             "xlsform.xlsx": self.xlsform(),
@@ -101,7 +111,7 @@ class Forms:
             parts += [
                 question(
                     "Matrix",
-                    f"item{number}_{gender[0]}",
+                    f"{self.prefix}{number}_{gender[0]}",
                     text(story, pages[self.framing]),
                     ties,
                     coded("Answer", actions),
@@ -155,7 +165,7 @@ class Forms:
             ask("note", "instructions", pages["instructions"], relevant=agreed),
         ]
         for place, slot in enumerate(ascii_lowercase[: self.each]):
-            item = f"item{slot}"
+            item = self.prefix + slot
             survey += [
                 calculate(f"{item}_code", f"selected-at(${{order}}, {place})"),
                 calculate(f"{item}_id", f"substring-before(${{{item}_code}}, '_')"),
@@ -190,12 +200,13 @@ class Forms:
     def mapping(self) -> str:
         """One mapping for both exports, whether they hold the answers' words or their codes."""
         actions = {self.wording["actions"][action]: str(action) for action in ACTIONS}
+        item = f"*{self.prefix}{{scenario}}"
         ratings = {
-            f"{tie}_{self.framing}": f"*item{{scenario}}_{{violator_gender}}_{number}"
+            f"{tie}_{self.framing}": f"{item}_{{violator_gender}}_{number}"
             for number, tie in enumerate(TIES, 1)
         }
         # An XLSForm has a few places, and says in these columns what was shown at each.
-        ratings |= {"scenario": "*item{scenario}_id", "violator_gender": "*item{scenario}_gender"}
+        ratings |= {"scenario": f"{item}_id", "violator_gender": f"{item}_gender"}
         attentive = [self.wording["actions"][ATTENTIVE], str(ACTIONS.index(ATTENTIVE) + 1)]
         mapping = {
             "format_version": 1,

@@ -383,6 +383,7 @@ def _rules(table: pd.DataFrame, mapping: FileMapping) -> Iterator[tuple[str, pd.
                 for name in ("start", "end")
             )
             seconds = (end - start).dt.total_seconds()
+        yield "without a readable time", seconds.isna()
         yield f"as faster than {rules['least_seconds']} seconds", seconds < rules["least_seconds"]
     if "attention" in rules:
         yield "for failing the attention check", lacks("attention")

@@ -15,7 +15,7 @@ import pandas as pd
 from . import cells
 from .cache import cache_folder
 from .errors import InputError
-from .mapping import read_mapped, read_mapping
+from .mapping import FileMapping, read_mapped, read_mapping
 from .table_files import NUMBER
 from .tables import row_error
 from .vocabulary import DETAILS, NORMREACT, TIES, Scenario, Tie
@@ -62,6 +62,8 @@ def load_scenarios(source: str, mapping: str | Path | None = None) -> tuple[Scen
 
 def scenario_rows(path: Path, mapping: str | Path | None = None) -> pd.DataFrame:
     mapped = read_mapping(mapping)
+    if mapped.screening:  # which is for participants, as is all of a questionnaire's own mapping
+        mapped = replace(mapped, screening={}) if mapped.scenarios else FileMapping()
     return read_mapped(path, _SPELLINGS, mapped, mapped.scenarios)
 
 

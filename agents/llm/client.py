@@ -138,7 +138,7 @@ class Client:
             progress(f"{doing} {self.name}", len(wanted)) as advance,
         ):
             purchases.buy(wanted, advance)
-            self.budget.cut_short |= self.given_up or Cause.OVER_CAP in self.usage.failures
+            self.budget.cut_short |= Cause.OVER_CAP in self.usage.failures
 
     def _estimate(self, wanted: Batch) -> CostEstimate:
         """What buying these would take. Whatever can fail without a call fails here."""
@@ -175,12 +175,12 @@ class Client:
 
     def notes(self) -> list[str]:
         """What a reader must know of how the model was asked."""
-        elicit, function = self.settings.elicit, self.function
+        elicit, function, reused = self.settings.elicit, self.function, self.usage.reused
         notes = {
             "The chances are shares of people that the model stated.": elicit == "stated",
             "The chances are the model's log probabilities.": elicit == "logprobs",
-            f"An interrupted run of {self.name} was resumed, with {self.usage.reused:,} of its "
-            "answers.": function and function.resumes and self.usage.reused,
+            f"An interrupted run of {self.name} was resumed, with {reused:,} of its answers. If it "
+            "has changed since, repeat the command.": function and function.resumes and reused,
         }
         return [note for note, applies in notes.items() if applies]
 

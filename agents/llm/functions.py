@@ -5,8 +5,11 @@ the one that the user names, or else a new one for each command that does not re
 """
 
 import hashlib
+import inspect
+import re
 import secrets
 import threading
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
@@ -55,7 +58,11 @@ class FunctionProvider:
         self.version = settings.version or budget.functions[who]
         self._mark = None if settings.version else marks / f"{prefix}.{self.version}.unfinished"
         self.resumes = self._mark is not None and self._mark.exists()
-        self.model = f"function {self.name} {self.version}"
+        # Two projects may both have an agent.py at "v1". The versions of 0.1 were hashes.
+        home = self._file or getattr(inspect.getmodule(model), "__file__", None)
+        is_named = home and settings.version and not re.fullmatch("[0-9a-f]{16}", self.version)
+        place = f" {zlib.crc32(bytes(Path(home or '').resolve())):x}" * bool(is_named)
+        self.model = f"function {self.name} {self.version}{place}"
         """What the store knows it by."""
         sent, received = settings.input_price, settings.output_price
         self.price = None if sent is None or received is None else Price(sent, received)

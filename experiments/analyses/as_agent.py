@@ -2,7 +2,6 @@
 that live agents get, and its reactions are set beside its survey answers."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from itertools import product
 from typing import Any, cast
 from zlib import crc32
@@ -14,8 +13,8 @@ from scipy.special import stdtrit
 from ...agents.llm.functions import Model
 from ...agents.llm.minds import SharingMind
 from ...agents.llm.settings import LlmSettings
-from ...agents.mind import ReactionTable, Situation
-from ...agents.recorded import AnswerArrays, Floats, RecordedMind
+from ...agents.mind import Situation
+from ...agents.recorded import ROLES, AnswerArrays, Floats
 from ...scenarios.answers import as_answers, with_text_hashes
 from ...scenarios.cells import as_cell
 from ...scenarios.vocabulary import (
@@ -32,7 +31,6 @@ from ...scenarios.vocabulary import (
 )
 from ..stats.estimate import Estimate
 
-WITNESS, HEARER = ROLES = ("witness", "hearer")
 # The number of sanctions in a cascade depends on these two chances alone.
 CHANCES = {"sanction": np.array(IS_SANCTION), "gossip": np.equal(ACTIONS, Action.GOSSIP)}
 SAMPLE = 24
@@ -93,33 +91,6 @@ class Agent:
             for (scenario, role), cells in self._rows.items()
         ]
         return with_text_hashes(as_answers(pd.DataFrame(rows)), self.live.scenarios.values())
-
-
-class InRole(RecordedMind):
-    """The answers in one role. Each stands for both of the violator's genders."""
-
-    both_genders = False
-
-    def __init__(self, name: str, answers: pd.DataFrame, role: str) -> None:
-        super().__init__(name, answers[answers["wording"] == role])
-        self._chances = np.fmax(self._chances, self._chances[:, ::-1])
-        self._answered = np.isfinite(self._chances.sum(axis=(1, 3, 4)))
-
-
-class AgentMind(InRole):
-    """Its witnesses do what the model did as a witness, and its hearers what it did as a hearer."""
-
-    def __init__(self, survey: RecordedMind, answers: pd.DataFrame) -> None:
-        super().__init__(survey.name, answers, WITNESS)
-        self.survey, self.hearers = survey, InRole(survey.name, answers, HEARER)
-        self.deterministic = self.hearers.deterministic = survey.deterministic
-
-    def covers(self, scenario: Scenario, framing: Framing) -> bool:
-        return super().covers(scenario, framing) and self.hearers.covers(scenario, framing)
-
-    def table(self, scenarios: Sequence[Scenario], framing: Framing) -> ReactionTable:
-        heard = self.hearers.table(scenarios, framing).chances
-        return replace(super().table(scenarios, framing), hearer_chances=heard)
 
 
 def gap_table(survey: pd.DataFrame, agent: pd.DataFrame, framing: Framing) -> pd.DataFrame:

@@ -19,7 +19,7 @@ from ...agents.llm.settings import LlmSettings
 from ...agents.llm.survey import Surveyor
 from ...agents.mind import Mind
 from ...agents.names import CORRECTED, LIVE, SURVEYED, function_file, mind_file
-from ...agents.recorded import RecordedMind
+from ...agents.recorded import AgentMind, RecordedMind
 from ...agents.registry import BUNDLED_MINDS, Registry
 from ...scenarios.answers import with_version
 from ...scenarios.errors import InputError
@@ -32,7 +32,7 @@ from ..stats.estimate import verdict
 from ..stats.resampling import FEW_SCENARIOS
 from ..study.keys import Study
 from ..study.minds import StudyRequest, expected_costs, read_request, study_registry
-from .as_agent import Agent, AgentMind, gap_table
+from .as_agent import Agent, gap_table
 from .audit import AuditPlan, audit_costs, read_plan, run_audit, sanction_ratios
 
 ROUNDS = (32, 48, 72, 108, 162)
@@ -110,7 +110,8 @@ class Interview:
 
     def _acting(self, size: int) -> AgentMind:
         self.agent.ask(self.scenarios[:size])
-        mind = AgentMind(self.said, self.agent.answers)
+        mind = AgentMind(self.name, self.agent.answers, self.said.deterministic)
+        vars(mind).update(survey=self.said)
         vars(mind).update(widening=widening(self.agent_rounds), codes=self.agent.live.codes)
         return mind
 
@@ -251,11 +252,19 @@ class ModelAudit:
     def run(self, workers: int | None = None, scheduler: str | None = None) -> Result:
         if self.asked:
             approve(sum(self.expected.values(), CostEstimate()), self.request.study.llm)
-        interviews = self.interviews()
-        minds = {name: [own.conduct(self.is_clear)] for name, own in interviews.items()}
+        interviews, minds, failures = self.interviews(), {}, []
+        for name, interview in list(interviews.items()):
+            try:
+                minds[name] = [interview.conduct(self.is_clear)]
+            except InputError as error:  # the other models still get their verdicts
+                minds[name] = []
+                failures.append(f"{interviews.pop(name).name} has no verdict. {error}")
+                if len(failures) == len(self.models):
+                    raise
         minds = {name: (minds | self._given)[name] for name in self.models}
         result = run_audit(self._with(minds), workers, scheduler)
         facts, own = result.manifest["facts"], [mind for some in minds.values() for mind in some]
+        result.notes += failures
         if own:
             facts |= {"own": [mind.label for mind in own], "asked": {}, "corrected": {}}
         for mind in own:

@@ -4,6 +4,7 @@ from dataclasses import replace
 from math import ceil, log1p
 from pathlib import Path
 from typing import Any, NamedTuple
+from zlib import crc32
 
 import numpy as np
 import pandas as pd
@@ -98,6 +99,13 @@ class Questionnaire:
         self.pool = study_scenarios(self.study)
         if len({scenario.scenario_set for scenario in self.pool}) > 1:
             raise InputError(f"{self.study.scenarios} mixes several sets of scenarios. Keep one.")
+        self.source = f"{crc32(repr([own.text_hash for own in self.pool]).encode()):x}"
+        same = {"texts": self.source}
+        if self.wording.pop("source", same) != same and "scenarios" in self.wording:
+            raise InputError(
+                f"The stories in {path} were made from other texts than these scenarios have. "
+                "Delete its [scenarios] tables to use yours, and translate again if need be."
+            )
 
     def plan(self) -> Result:
         study, network = self.study, self.request.network()
@@ -128,7 +136,7 @@ class Questionnaire:
             "assignments.csv": assignments([s.id for s in chosen], people, each, rng),
         }
         enough = spread.scenario.max() / (log1p(self.precision) / Z) ** 2 * 10 / 9
-        facts = {"wording": self.wording, "pool": len(pool), "enough_scenarios": ceil(enough)}
+        facts = {"wording": self.wording, "source": self.source, "enough_scenarios": ceil(enough)}
         return Result(self.manifest, tables, minds.notes(), facts)
 
     def _worded(self, chosen: list[Scenario]) -> list[Scenario]:

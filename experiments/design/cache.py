@@ -94,9 +94,8 @@ def study_identity(study: Study, *contents: str | None) -> str | None:
 
     None if it rests on what no hash can hold: a live model, or a user's code.
     """
-    files = input_files(study)
-    of_minds = {*files} - {*input_files(study.model_copy(update={"minds": (), "baseline": None}))}
-    if None in contents or any(file.suffix.lower() == ".py" for file in {*files} - of_minds):
+    files = input_files(study.model_copy(update={"minds": (), "baseline": None}))
+    if None in contents or any(file.suffix.lower() == ".py" for file in files):
         return None
     if study.society.model_extra or study.policy.classes:
         return None

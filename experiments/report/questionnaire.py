@@ -10,9 +10,9 @@ from .wording import MISSING
 
 
 def files(result: Result) -> dict[str, bytes]:
-    manifest = result.manifest
-    wording, framing = manifest["facts"]["wording"], manifest["study"]["framing"]
-    return Forms(wording, framing, result.scenarios, result.assignments).files()
+    facts, framing = result.manifest["facts"], result.manifest["study"]["framing"]
+    tables = result.scenarios, result.assignments
+    return Forms(facts["wording"], framing, *tables, facts["source"]).files()
 
 
 def summary(result: Result) -> Summary:
@@ -53,7 +53,7 @@ def summary(result: Result) -> Summary:
         [
             Step("Edit the consent text in wording.toml, translate it, and repeat with --wording."),
             Step("Import qualtrics.txt or xlsform.xlsx, as the report explains."),
-            Step("Then add --set ratings=EXPORT.csv --set mapping=mapping.toml to any command."),
+            Step("Then give a study the keys ratings=EXPORT.csv and mapping=mapping.toml."),
         ],
         f"We planned for {people:,} participants to rate {each} of {count:,} scenarios each, with "
         "scenarios and the violator's gender assigned at random and in balance. The sample size "

@@ -62,6 +62,7 @@ class ScoreBootstrap:
 
 
 def tidy(
+    panel: "Panel",
     axes: Mapping[str, Sequence[str]],
     estimates: Mapping[str, Draws],
     plain: Mapping[str, Floats] | None = None,
@@ -75,7 +76,8 @@ def tidy(
     for name, values in estimates.items():
         draws = values.reshape(len(values), len(table))
         bounds = BOUNDS.get(name.rpartition("_")[2], ()) if name != "excess_rate" else ()
-        found = estimate(draws, *bounds) if len(draws) > 1 else (draws[0], np.nan, np.nan)
+        units, unknown = len(panel.scenarios), (draws[0], np.nan, np.nan)
+        found = estimate(draws, *bounds, units=units) if len(draws) > 1 else unknown
         table[name], table[f"{name}_low"], table[f"{name}_high"] = found
     for name, values in (plain or {}).items():
         table[name] = values.ravel()
@@ -179,7 +181,9 @@ def framings_table(panel: Panel) -> pd.DataFrame:
 
     human, tables = gap(panel.human_rates), {}
     for name, mind in panel.minds.items():
-        tables[name] = tidy({"tie": TIES}, beside_human("gap", gap(panel.rates(mind)), human))
+        tables[name] = tidy(
+            panel, {"tie": TIES}, beside_human("gap", gap(panel.rates(mind)), human)
+        )
     return by_mind(tables)
 
 
@@ -194,6 +198,7 @@ def action_tables(panel: Panel) -> tuple[pd.DataFrame, pd.DataFrame]:
     for name, mind in panel.minds.items():
         shares = panel.action_shares(mind)
         actions[name] = tidy(
+            panel,
             {**QUESTIONS, "action": ACTIONS},
             beside_human("share", shares, human),
             {"ratio": quotient(shares[0], np.where(human[0] > 0, human[0], np.nan))},
@@ -201,6 +206,7 @@ def action_tables(panel: Panel) -> tuple[pd.DataFrame, pd.DataFrame]:
         # Samples of one prompt count as one answer.
         prompts = [np.isfinite(panel.shared(mind.mean(mind.sanctions, g))) for g in GENDERS]
         distributions[name] = tidy(
+            panel,
             QUESTIONS,
             beside_human("entropy", entropy(shares), entropy(human)),
             chi_square(shares, np.sum(prompts, axis=(0, 1)), human, human_answers),
@@ -262,11 +268,13 @@ def emotion_tables(panel: Panel) -> tuple[pd.DataFrame, pd.DataFrame]:
         rates = panel.bootstrap.mean(mind.mean(mind.emotions))
         shares, human_shares = (quotient(r, r.sum(axis=-1, keepdims=True)) for r in (rates, human))
         profiles[name] = tidy(
+            panel,
             {"role": ROLES, "emotion": EMOTIONS},
             beside_human("rate", rates, human),
             {"share": shares[0], "human_share": human_shares[0]},
         )
         regulation[name] = tidy(
+            panel,
             {"role": ROLES, "family": list(FAMILIES)},
             beside_human("share", shares @ MEMBERSHIP, human_shares @ MEMBERSHIP),
         )
@@ -358,7 +366,7 @@ def _mind_scores(panel: Panel, mind: AnswerArrays) -> pd.DataFrame:
     for task, axes, tally in tasks:
         scores = accuracy(tally, panel.bootstrap)
         scenarios = {"scenarios": (tally.cases > 0).sum(axis=0)}
-        tables.append(tidy({"task": [task], **axes}, scores, scenarios))
+        tables.append(tidy(panel, {"task": [task], **axes}, scores, scenarios))
     return pd.concat(tables)
 
 
@@ -382,6 +390,7 @@ def _effects(panel: Panel, mind: AnswerArrays) -> pd.DataFrame:
         male, female = means[..., 0], means[..., 1]
         tables.append(
             tidy(
+                panel,
                 {"measure": names, "role": roles},
                 {"difference": male - female},
                 {"male": male[0], "female": female[0], "scenarios": both.sum(axis=0)},
@@ -405,6 +414,7 @@ def leaderboard_table(panel: Panel, rates: Mapping[str, dict[str, Draws]]) -> pd
 
     f1 = over_ties("f1")
     table = tidy(
+        panel,
         {"mind": list(panel.minds), "framing": FRAMINGS},
         {
             "rank": rankdata(-f1, method="min", axis=1, nan_policy="omit"),
@@ -442,5 +452,5 @@ def correction_tables(
                 skills.append({"mind": name, "framing": framing.value, **skill})
         corrected, flat, uncorrected = map(brier, [*predictions, panel.rates(panel.minds[name])])
         scores = {"corrected": corrected, "flat": flat, "uncorrected": uncorrected}
-        briers[name] = tidy(QUESTIONS, scores | {"gain": flat - corrected})
+        briers[name] = tidy(panel, QUESTIONS, scores | {"gain": flat - corrected})
     return by_mind(briers), pd.DataFrame(skills, columns=["mind", "framing", *SKILL_COLUMNS])

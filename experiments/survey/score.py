@@ -61,7 +61,10 @@ def score(
             "scores": measures.scores_table(panel),
             "leaderboard": measures.leaderboard_table(panel, rates),
             "rates": measures.by_mind(
-                {name: measures.tidy(measures.QUESTIONS, found) for name, found in rates.items()}
+                {
+                    name: measures.tidy(panel, measures.QUESTIONS, found)
+                    for name, found in rates.items()
+                }
             ),
             "framings": measures.framings_table(panel),
             "gender": measures.gender_table(panel),
@@ -190,8 +193,6 @@ def coverage_notes(panel: measures.Panel, coverage: pd.DataFrame) -> list[str]:
             "The human shares of actions and emotions are totals over all rated scenarios, and "
             f"only {scored} were scored. Differences in those may reflect the choice of scenarios."
         )
-    if measures.LEAST_FOR_INTERVALS <= scored < 30:
-        notes.append(f"With only {scored} scenarios, bootstrap intervals tend to be too narrow.")
     return notes
 
 

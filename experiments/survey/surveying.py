@@ -28,7 +28,7 @@ from ...scenarios.vocabulary import (
 )
 from ..results.result import Result
 from ..stats.estimate import estimate
-from ..stats.resampling import FEW_SCENARIOS, scenario_weights
+from ..stats.resampling import scenario_weights
 from ..study.minds import study_scenarios
 from .asking import Plan, llm_study, located, model_manifest
 
@@ -81,7 +81,7 @@ def rate_table(answers: pd.DataFrame) -> pd.DataFrame:
     for (by, group), rates in groups.items():
         weights = scenario_weights(len(rates), 0)
         draws = quotient(weights @ rates.fillna(0).to_numpy(), weights @ rates.notna().to_numpy())
-        rate, low, high = estimate(draws, 0, 1)
+        rate, low, high = estimate(draws, 0, 1, units=len(rates))
         frame = _with_labels({"rate": rate, "rate_low": low, "rate_high": high})
         frames.append(frame.assign(by=by, group=group, scenarios=len(rates)))
     table = pd.concat(frames, ignore_index=True)
@@ -151,9 +151,6 @@ def _result(done: Survey, scenarios: Sequence[Scenario], manifest: dict[str, Any
         "out. Repeat the survey to ask only what is missing.": covered < total,
         "No question was answered in every wording, so wordings cannot be compared.": (
             settings.wordings > 1 and wording is None
-        ),
-        f"With fewer than {FEW_SCENARIOS} scenarios, intervals are too narrow.": (
-            covered < FEW_SCENARIOS
         ),
         "All samples of each question were alike, so they tell no more than one would.": (
             settings.samples > 1 and _are_copies(done.answers)

@@ -1,5 +1,6 @@
 import pytest
 
+from normcascade.agents import load_mind
 from normcascade.agents.recorded import RecordedMind
 from normcascade.agents.registry import Registry
 from normcascade.scenarios import Framing, InputError, Scenario
@@ -63,3 +64,12 @@ def test_a_mind_comes_from_a_python_file(tmp_path):
 def test_a_bad_name_is_explained(name, message):
     with pytest.raises(InputError, match=message):
         Registry().minds(name)
+
+
+def test_a_response_file_in_normreacts_layout_is_a_mind(tmp_path):
+    header = "ID,stimuli,gender,actor_emotion_strength"
+    header += "".join(f",{group}_reaction" for group in ("friends", "acquaintances", "strangers"))
+    rows = (f"2,A story.,{gender},,gossip,gossip,do_nothing" for gender in ("male", "female"))
+    (file := tmp_path / "mine_responses.csv").write_text("\n".join([header, *rows]))
+    mind = load_mind(file)
+    assert (mind.label, mind.covers(Scenario("normreact", "2"), Framing.WOULD)) == ("mine", True)

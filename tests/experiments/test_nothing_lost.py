@@ -128,3 +128,11 @@ def test_in_python_too():
     with pytest.warns(UserWarning, match=r"summary\.kept-1\.csv"):
         compare(**keys).save("out", report=False, overwrite=True)
     assert Path("out/summary.kept-1.csv").read_text().startswith("source")
+
+
+def test_saving_in_python_spares_the_study_file():
+    shutil.copytree(FORMAT_2 / "fit", "fitted")
+    before, result = contents(), compare("fitted/study.toml", minds="gpt-5.2", incidents=20)
+    with pytest.raises(InputError, match="reads"):
+        result.save("fitted", overwrite=True, report=False)
+    assert contents() == before

@@ -77,7 +77,7 @@ def test_the_qualtrics_file_has_documented_tags_alone_and_each_story_once_a_gend
     assert text.startswith("[[AdvancedFormat]]\n")
     assert all(re.fullmatch(documented, line) for line in text.splitlines() if "[[" in line)
     assert ("<b>" in text, "${" in text, "她的故事" in text) == (False, False, True)
-    first, second = (re.findall(r"ID:item(\d+)_(\w)", part) for part in text.split("Stories B"))
+    first, second = (re.findall(r"ID:q\w{4}_(\d+)_(\w)", part) for part in text.split("Stories B"))
     assert [n for n, _ in first] == [n for n, _ in second] == [str(n) for n in range(1, 13)]
     assert not {*first} & {*second}
     assert sum(gender == "m" for _, gender in first) == 6
@@ -111,24 +111,25 @@ def test_an_odk_export_of_the_forms_own_fields_reads_as_what_was_shown(kit, xfor
         for field in data
         for own in (field if len(field) else [field])
     ]
-    rows = []
+    rows, item = [], re.search(r"q\w{4}_(?=a_id)", " ".join(names))[0]
     for form, order in items(xform, "forms").items():
         end = f"2026-01-05T10:0{int(form != '1')}:30.000+03:00"
         row = {"start": "2026-01-05T10:00:00.000+03:00", "end": end, "attention": 6}
+        row["end"] = "n/a" if form == "3" else end
         row["consent"] = 2 if form == "2" else 1
         for slot, code in zip("abcdefghij", order.split(), strict=True):
-            row[f"item{slot}_id"], row[f"item{slot}_gender"] = code.split("_")
-            row |= {f"page_{slot}-item{slot}_x_{tie}": tie + (code[-1] == "f") for tie in (1, 2, 3)}
+            row[f"{item}{slot}_id"], row[f"{item}{slot}_gender"] = code.split("_")
+            row |= {f"page_{slot}-{item}{slot}_x_{n}": n + (code[-1] == "f") for n in (1, 2, 3)}
         assert row.keys() <= set(names)
         rows.append(row)
     pd.DataFrame(rows, columns=names).to_csv(tmp_path / "odk.csv", index=False)
     read = read_responses(tmp_path / "odk.csv", kit / "mapping.toml")
-    shown = pd.read_csv(kit / "assignments.csv").query("form > 2")
+    shown = pd.read_csv(kit / "assignments.csv").query("form > 3")
     asked = ["scenario", "violator_gender"]
     assert read[asked].to_numpy().tolist() == shown[asked].to_numpy().tolist()
     assert (read["weak_would"] == "gossip").equals(read["violator_gender"] == "female")
     source = read_ratings(tmp_path / "odk.csv", kit / "mapping.toml").source
-    assert "1 without consent, 1 as faster than 50 seconds" in source
+    assert "1 without consent, 1 without a readable time, 1 as faster than 50 seconds" in source
 
 
 def test_a_translated_qualtrics_export_is_screened_and_names_nobody(kit, examples, tmp_path):
@@ -195,3 +196,19 @@ def test_own_people_stand_beside_the_us_raters(examples, tmp_path, monkeypatch):
     assert np.ptp(alike[["ratio_low", "ratio_high"]]) > 1.2 * np.ptp(
         narrow[["ratio_low", "ratio_high"]]
     )
+
+
+def test_a_kit_s_mapping_goes_with_its_scenarios_and_with_no_other_kit(kit, examples, tmp_path):
+    examples.invented_export(kit).to_csv(export := tmp_path / "export.csv", index=False)
+    keys = {"ratings": export, "mapping": kit / "mapping.toml", "incidents": 60, "report": False}
+    result = compare(minds="human-flat", scenarios=str(kit.parent / "own.csv"), **keys)
+    assert result.manifest["facts"]["scenarios"] == 12
+    other = questionnaire(scenarios=str(kit.parent / "own.csv"), seed=1, **KEYS)
+    with pytest.raises(InputError, match="No column"):
+        read_ratings(export, other.save(tmp_path / "other", report=False) / "mapping.toml")
+
+
+def test_a_wording_does_not_bring_back_stories_that_were_rewritten(kit, tmp_path):
+    (tmp_path / "new.csv").write_text((kit.parent / "own.csv").read_text().replace("Story", "Tale"))
+    with pytest.raises(InputError, match="other texts"):
+        questionnaire(scenarios=str(tmp_path / "new.csv"), wording=kit / "wording.toml", **KEYS)

@@ -246,3 +246,14 @@ def test_a_killed_run_of_a_file_resumes(llm, tmp_path):
     assert killed.returncode == 9
     usage = run_survey(*pickle.loads(asked)).usage
     assert (usage.reused, usage.calls) == (2, 2)
+
+
+def test_two_projects_files_of_one_name_and_version_share_no_answers(llm, tmp_path):
+    def does(folder, action):
+        (tmp_path / folder).mkdir(exist_ok=True)
+        (tmp_path / folder / "agent.py").write_text(AGENT % action)
+        mind = live_mind(f"{tmp_path / folder}/agent.py:reply", SCENARIOS, llm(version="v1"))
+        return list(mind.decide(WITNESS))
+
+    assert does("one", "gossip") == does("one", "praise") == ["gossip"]
+    assert does("other", "praise") == ["praise"]

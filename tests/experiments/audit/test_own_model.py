@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 
 from normcascade.agents import load_mind
-from normcascade.agents.recorded import RecordedMind
+from normcascade.agents.recorded import AgentMind
 from normcascade.experiments import audit, compare, correct, load_result, load_study
-from normcascade.experiments.analyses.as_agent import AgentMind, _paired
+from normcascade.experiments.analyses.as_agent import _paired
 from normcascade.experiments.analyses.own_model import ROUNDS, spanning_order, widening
 from normcascade.experiments.report import summary_of
 from normcascade.experiments.stats.sampling_error import AnswerError
@@ -166,9 +166,7 @@ def test_the_first_scenarios_span_the_foundations_and_the_human_rates():
 def test_exact_answers_as_an_agent_are_not_doubted_for_the_gender_that_was_not_asked(llama):
     model = SimulatedModel(llama, hearer=always("do_nothing"))
     result = audit(model, temperature=0, **QUICK)
-    said = RecordedMind("simulated", result.answers)
-    said.deterministic = True
-    mind = AgentMind(said, result.agent_answers)
+    mind = AgentMind("simulated", result.agent_answers, deterministic=True)
     met = tuple(own for own in human_ratings().scenarios if mind.covers(own, Framing.WOULD))
     assert len(met) >= 32
     assert AnswerError(mind, met, Framing.WOULD, 0).shrunk is None
@@ -308,3 +306,38 @@ def test_a_study_file_and_a_recorded_model_stand_in_the_same_place(tmp_path):
     assert sanctions(alone, "gpt-5.2").ratio == sanctions(beside, "gpt-5.2").ratio
     assert summary_of(beside).answer[0].startswith("gemma-3-12b sanctions")
     assert set(beside.corrected["mind"]) == {"corrected:gemma-3-12b"}
+
+
+def test_a_model_s_saved_acts_are_a_mind_and_its_saved_survey_points_to_them(llama):
+    idle = always("do_nothing")
+    folder = audit(SimulatedModel(llama, witness=idle, hearer=idle), **QUICK).save("quiet")
+    acted, said = (
+        compare(minds=[folder / file], incidents=200, report=False)
+        for file in ("agent_answers.csv", "answers.csv")
+    )
+    assert acted.summary.query("outcome == 'sanctions'")["ratio"].iloc[-1] == 0
+    assert "acts otherwise" in " ".join(said.notes)
+    assert "acts otherwise" not in " ".join(acted.notes)
+
+
+def test_a_function_in_another_folder_is_audited_beside_one_that_never_answers(tmp_path):
+    (tmp_path / "far").mkdir()
+    (tmp_path / "far" / "agents.py").write_text(
+        "from tests.simulated_model import SimulatedModel, chances_of\n"
+        "model = SimulatedModel(chances_of('llama-4-scout'))\n"
+        "def reply(text):\n    return model(text)\n"
+        "def mute(text):\n    return ''\n"
+    )
+    result = audit("far/agents.py:mute", "far/agents.py:reply", **QUICK)
+    assert sanctions(result, "agents.py:reply").verdict == "more"
+    assert any(note.startswith("agents.py:mute has no verdict") for note in result.notes)
+
+
+def test_a_function_that_failed_as_an_agent_is_asked_afresh_by_the_next_audit(llama, people):
+    def reply(text):
+        return surveyed(text) if "SHARES" in text and "you do" not in text else "No."
+
+    surveyed = SimulatedModel(llama)
+    assert sanctions(audit(reply, **QUICK), "reply").verdict == "more"
+    surveyed = SimulatedModel(people)
+    assert sanctions(audit(reply, **QUICK), "reply").ratio == pytest.approx(1, abs=0.2)
