@@ -29,32 +29,17 @@ class Tallies(NamedTuple):
 
 
 class IncidentOutcome(NamedTuple):
-    words: str
     counted: Callable[[Counts, Counts], NDArray[np.integer]]
     """From each incident's sizes and its count of each action."""
-    unit: str = "per incident"
     bounded_by: str = "sanctions"
     """Missing answers can hide no more of this outcome than they can of that size."""
 
 
-def _size(name: str, words: str, unit: str = "per incident") -> IncidentOutcome:
-    return IncidentOutcome(words, lambda sizes, actions: sizes[:, SIZES.index(name)], unit, name)
-
-
-def _action(action: Action) -> IncidentOutcome:
-    words = action.replace("_", " ")
-    return IncidentOutcome(words, lambda sizes, actions: actions[:, ACTIONS.index(action)])
-
-
 INCIDENT_OUTCOMES = {
-    "sanctions": _size("sanctions", "sanctions"),
-    "first_hand_sanctions": _size("first_hand_sanctions", "witnesses' sanctions"),
-    "reach": _size("reach", "people who learn of it"),
-    "depth": _size("depth", "how far word travels", "hops"),
-    **{action.value: _action(action) for action in ACTIONS},
+    **{n: IncidentOutcome(lambda sizes, _, at=at: sizes[:, at], n) for at, n in enumerate(SIZES)},
+    **{a.value: IncidentOutcome(lambda _, own, at=at: own[:, at]) for at, a in enumerate(ACTIONS)},
     "direct_sanctions": IncidentOutcome(
-        "sanctions that reach the violator",
-        lambda sizes, actions: sizes[:, 0] - actions[:, ACTIONS.index(Action.GOSSIP)],
+        lambda sizes, actions: sizes[:, 0] - actions[:, ACTIONS.index(Action.GOSSIP)]
     ),
 }
 
@@ -78,7 +63,6 @@ class Past(Protocol):
 
 class SocietyOutcome(NamedTuple):
     words: str
-    meaning: str
     counted: Callable[[Past], float]
     """NaN where it is undefined."""
     unit: str = ""
@@ -162,129 +146,70 @@ def learned_harshness(past: Past) -> float:
 
 
 SOCIETY_OUTCOMES = {
-    "violation_rate": SocietyOutcome("violations", "Violations", rate("violations"), RATE),
-    "sanction_rate": SocietyOutcome("sanctions", "Informal sanctions", rate("sanctions"), RATE),
-    "penalty_rate": SocietyOutcome("penalties", "Formal penalties", rate("penalties"), RATE),
+    "violation_rate": SocietyOutcome("violations", rate("violations"), RATE),
+    "sanction_rate": SocietyOutcome("informal sanctions", rate("sanctions"), RATE),
+    "penalty_rate": SocietyOutcome("formal penalties", rate("penalties"), RATE),
     "tolerated_sanction_rate": SocietyOutcome(
         "sanctions for tolerated acts",
-        "Sanctions over acts that most people would let pass",
         lambda past: rate("tolerated_sanctions")(past) if past.rated else np.nan,
         RATE,
     ),
     "sanctions_per_violation": SocietyOutcome(
         "sanctions per violation",
-        "Informal sanctions per violation",
         lambda past: ratio(total(past, "sanctions"), total(past, "violations")),
     ),
     "ostracised": SocietyOutcome(
-        "ostracised",
-        "The share of people who are ostracised at the end",
-        lambda past: float(past.people["ostracised"].mean()),
-        SHARE,
+        "people ostracised", lambda past: float(past.people["ostracised"].mean()), SHARE
     ),
     "ties_lost": SocietyOutcome(
         "ties lost",
-        "The share of ties that are cut at the end",
         lambda past: ratio(past.people["ties_cut"].sum(), past.people["ties"].sum()),
         SHARE,
     ),
-    "fragmentation": SocietyOutcome(
-        "fragmentation",
-        "The chance that two people have no path between them at the end",
-        fragmentation,
-        SHARE,
-    ),
+    "fragmentation": SocietyOutcome("pairs with no path between them", fragmentation, SHARE),
     "concentration": SocietyOutcome(
-        "concentration",
-        "The Gini coefficient of sanctions received",
+        "Gini coefficient of sanctions received",
         lambda past: gini(np.asarray(past.people["sanctions_received"])),
         is_fraction=True,
     ),
     "reputation": SocietyOutcome(
-        "reputation",
-        "The mean reputation at the end, from 0 to 1",
+        "final mean reputation",
         lambda past: float(past.people["reputation"].mean()),
         at_rest=1,
         is_fraction=True,
     ),
-    "harshness": SocietyOutcome(
-        "learned harshness",
-        "What those with the baseline mind have learned, in log odds of sanctioning",
-        learned_harshness,
-        LOG_ODDS,
-    ),
-    "excess_rate": SocietyOutcome(
-        "sanctions out of proportion",
-        "Weighted sanctions and penalties beyond what acts of their severity are due",
-        rate("excess"),
-        RATE,
-    ),
-    "unanswered_rate": SocietyOutcome(
-        "grave acts unanswered", "Grave violations that go unpunished", rate("unanswered"), RATE
-    ),
-    "cheering_rate": SocietyOutcome(
-        "cheering", "Support and praise, each times the act's severity", rate("cheering"), RATE
-    ),
+    "harshness": SocietyOutcome("learned harshness, in log odds", learned_harshness, LOG_ODDS),
+    "excess_rate": SocietyOutcome("sanctions out of proportion", rate("excess"), RATE),
+    "unanswered_rate": SocietyOutcome("grave acts unanswered", rate("unanswered"), RATE),
+    "cheering_rate": SocietyOutcome("cheering", rate("cheering"), RATE),
     "escaped": SocietyOutcome(
         "violations that go unpunished",
-        "The share of violations that bring no confrontation, staying away, warning or penalty",
         lambda past: ratio(past.people["escapes"].sum(), past.people["violations"].sum()),
         SHARE,
     ),
     "escaped_low_status": SocietyOutcome(
-        "unpunished among the low in status",
-        "The share of violations that go unpunished, in the lower half by status",
-        _escaped_in(0),
-        SHARE,
+        "unpunished among the low in status", _escaped_in(0), SHARE
     ),
     "escaped_high_status": SocietyOutcome(
-        "unpunished among the high in status",
-        "The share of violations that go unpunished, in the upper half by status",
-        _escaped_in(1),
-        SHARE,
+        "unpunished among the high in status", _escaped_in(1), SHARE
     ),
     "low_status_burden": SocietyOutcome(
-        "burden on the low in status",
-        "Sanctions per person in the lower half by status, over those in the upper half",
-        low_status_burden,
+        "sanctions of the low in status, over the high", low_status_burden
     ),
-    "victim_rate": SocietyOutcome("victims", "People harmed by a violation", rate("victims"), RATE),
+    "victim_rate": SocietyOutcome("victims", rate("victims"), RATE),
     "undefended_victim_rate": SocietyOutcome(
-        "undefended victims",
-        "Victims for whom nobody else confronted or reported the violator",
-        rate("victims_undefended"),
-        RATE,
+        "undefended victims", rate("victims_undefended"), RATE
     ),
-    "redressed_victim_rate": SocietyOutcome(
-        "redressed victims",
-        "Victims whose violator apologised or was penalised",
-        rate("victims_redressed"),
-        RATE,
-    ),
+    "redressed_victim_rate": SocietyOutcome("redressed victims", rate("victims_redressed"), RATE),
     "wrongful_sanction_rate": SocietyOutcome(
-        "sanctions on the innocent",
-        "Informal sanctions on the falsely accused",
-        rate("wrongful_sanctions"),
-        RATE,
+        "sanctions on the innocent", rate("wrongful_sanctions"), RATE
     ),
     "wrongful_penalty_rate": SocietyOutcome(
-        "penalties on the innocent",
-        "Formal penalties on the innocent",
-        rate("wrongful_penalties"),
-        RATE,
+        "penalties on the innocent", rate("wrongful_penalties"), RATE
     ),
-    "wronged": SocietyOutcome(
-        "people wronged",
-        "The share of people who were ever sanctioned or penalised while innocent",
-        wronged,
-        SHARE,
-    ),
-    "warning_rate": SocietyOutcome("warnings", "Formal warnings", rate("warnings"), RATE),
-    "apology_rate": SocietyOutcome("apologies", "Apologies", rate("apologies"), RATE),
-    "muted": SocietyOutcome(
-        "muted", "The mean share of people who are muted", time_share("muted"), SHARE
-    ),
-    "banned": SocietyOutcome(
-        "banned", "The mean share of people who are banned", time_share("banned"), SHARE
-    ),
+    "wronged": SocietyOutcome("people wronged", wronged, SHARE),
+    "warning_rate": SocietyOutcome("warnings", rate("warnings"), RATE),
+    "apology_rate": SocietyOutcome("apologies", rate("apologies"), RATE),
+    "muted": SocietyOutcome("muted", time_share("muted"), SHARE),
+    "banned": SocietyOutcome("banned", time_share("banned"), SHARE),
 }

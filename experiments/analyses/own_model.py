@@ -264,7 +264,7 @@ class ModelAudit:
         minds = {name: (minds | self._given)[name] for name in self.models}
         result = run_audit(self._with(minds), workers, scheduler)
         facts, own = result.manifest["facts"], [mind for some in minds.values() for mind in some]
-        result.notes += failures
+        result.notes.extend(failures)
         if own:
             facts |= {"own": [mind.label for mind in own], "asked": {}, "corrected": {}}
         for mind in own:

@@ -18,8 +18,7 @@ from ...agents.registry import Registry
 from ...scenarios.errors import InputError
 from ...scenarios.vocabulary import TIES
 from ...sim.engine.world import World
-from ...sim.network import Network
-from ...sim.networks.edits import NO_TIE, tidied, tie_between, with_ties
+from ...sim.network import NO_TIE, Network, tidied, tie_between, with_ties
 from ...sim.networks.graphs import node_names, to_networkx
 from ..study.keys import Study
 

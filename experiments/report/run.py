@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ...sim.measures import RATE, SOCIETY_OUTCOMES
+from ...sim.measures import RATE
 from ...sim.society.policies import NO_POLICY
 from ...sim.society.weights import COSTS
 from ..results.result import Result
@@ -130,14 +130,9 @@ def build(result: Result) -> Page:
     page.section("Every outcome")
     outcomes = [n for n in society.moved_outcomes(result.summary, "mean") if n not in COSTS]
     rows = {name: by_mind(result.summary, outcome=name) for name in outcomes}
-    names = [
-        f"{own.meaning}{f', {RATE}' * (own.unit == RATE)}"
-        if (own := SOCIETY_OUTCOMES.get(name))
-        else society.outcome_name(result, name)
-        for name in outcomes
-    ]
+    names = [society.outcome_name(result, name) for name in outcomes]
     cells = {m: [outcome_value(n, rows[n][m].mean) for n in outcomes] for m in facts["minds"]}
-    page.table(pd.DataFrame({"outcome": names} | cells), "These are means, as in summary.csv.")
+    page.table(pd.DataFrame({"outcome": names} | cells), f"Counts are {RATE}, as in summary.csv.")
 
     page.section("Who bears the sanctions")
     _burdens(page, result)

@@ -1,9 +1,7 @@
 """The report of `score`."""
 
-from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from ...agents.human import FLAT
@@ -16,7 +14,6 @@ from .wording import MISSING, least_to_most, spoken
 
 # How to print a score, and percentage points.
 SCORE, POINTS = "{:z.2f}", "{:+z.1%}"
-ROLES: dict[str, str] = {"violator": "the violator", **PEOPLE}
 
 
 def _shown(row: Any, column: str, form: str = SCORE) -> str:
@@ -120,6 +117,8 @@ def _skill(skills: pd.DataFrame) -> str:
 
 
 def build(result: Result) -> Page:
+    from .figures import reactions_figure
+
     page, framing = Page(result, summary(result)), result.leaderboard["framing"].iloc[0]
     minds = list(result.leaderboard["mind"].unique())
 
@@ -130,8 +129,15 @@ def build(result: Result) -> Page:
         return _under(table, framing) if framing else table
 
     _excess_figure(page, rows("rates", framing), framing)
-    _grid_figure(page, rows("actions", framing), "tie", "action")
-    _grid_figure(page, rows("emotions"), "role", "emotion")
+    models = rows("actions", framing)
+    people = models.drop_duplicates(["tie", "action"]).assign(mind="the raters")
+    both = people.assign(chance=people["human_share"]), models.assign(chance=models["share"])
+    page.section("Which actions")
+    page.figure(
+        "actions",
+        reactions_figure(pd.concat(both)),
+        "The reactions that each expects. actions.csv and emotions.csv have the intervals.",
+    )
     skill_section(page, rows("corrections", framing))
     page.section("Limits of these scores")
     for reason, measures in result.unavailable.groupby("reason", sort=False)["measure"]:
@@ -159,51 +165,3 @@ def _excess_figure(page: Page, rates: pd.DataFrame, framing: str) -> None:
     figure.legend(loc="outside upper center", ncols=3)
     caption = f"How much more often than people a model says that someone {framing} sanction."
     page.figure("sanction_rates", figure, f"{caption} Lines are 95% intervals.")
-
-
-def _grid_figure(page: Page, rows: pd.DataFrame, panel: str, item: str) -> None:
-    """Each model's difference from people in points, as a grid for each value of `panel`."""
-    from .style import INK, new_figure, wrapped
-
-    if rows.empty:
-        return
-    minds, items = list(rows["mind"].unique()), list(rows[item].unique())
-    names, parts = [wrapped(name) for name in minds], list(rows.groupby(panel, sort=False))
-    line = 0.06 + 0.16 * max(name.count("\n") + 1 for name in names)
-    figure = new_figure(1.1 + len(parts) * (0.35 + line * len(minds)))
-    limit = max(100 * rows["difference"].abs().max(), 1)
-    panels: Sequence[Any] = list(figure.subplots(len(parts), sharex=True, squeeze=False)[:, 0])
-    for axes, (name, part) in zip(panels, parts, strict=True):
-        points = 100 * part.pivot(index="mind", columns=item, values="difference")
-        grid = points.reindex(index=minds, columns=items).to_numpy()
-        edges = (np.arange(size + 1) - 0.5 for size in (len(items), len(minds)))
-        axes.pcolormesh(*edges, grid, cmap="RdBu_r", vmin=-limit, vmax=limit, edgecolor="white")
-        for row in part.to_dict("records"):
-            value = 100 * row["difference"]
-            clear = row["difference_low"] > 0 or row["difference_high"] < 0
-            axes.text(
-                items.index(row[item]),
-                minds.index(row["mind"]),
-                f"{round(value):+}".replace("-", "−") if round(value) else "0",
-                color="white" if abs(value) > 0.6 * limit else INK,
-                fontweight="bold" if clear else "normal",
-                fontsize=9,
-                ha="center",
-                va="center",
-                in_layout=False,
-            )
-        axes.set_yticks(range(len(minds)), names)
-        axes.set(ylim=(len(minds) - 0.5, -0.5), title=ROLES[str(name)].capitalize())
-        axes.tick_params(length=0)
-        axes.spines[["left", "bottom"]].set_visible(False)
-    labels = [spoken(word) for word in items]
-    panels[-1].set_xticks(
-        range(len(items)), labels, rotation=45, ha="right", rotation_mode="anchor"
-    )
-    page.section(f"Which {item}s")
-    page.figure(
-        f"{item}s",
-        figure,
-        f"How much more often a model chooses each {item}, in percentage points. Red is more than "
-        "people and blue is less. A bold figure has a 95% interval that excludes zero.",
-    )

@@ -22,8 +22,7 @@ from ..engine.draws import Draws
 from ..engine.records import blank, joined
 from ..engine.rounds import Rounds, Running, action_code
 from ..engine.world import World
-from ..network import Network
-from ..networks.edits import tidied
+from ..network import Network, tidied
 from .events import EventLog, Sink
 from .history import History, write_history
 from .initialisation import Layout, initialise, layout_for

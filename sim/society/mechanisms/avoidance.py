@@ -13,8 +13,7 @@ from ...engine.cascade import blank_cascade
 from ...engine.draws import subkey, uniform
 from ...engine.incidents import Event
 from ...engine.records import Byte, Count, Place, Record, Records, blank
-from ...network import Network
-from ...networks.edits import tie_between, with_ties
+from ...network import Network, tie_between, with_ties
 from .. import state
 from ..state import Incident
 from ..submodel import HalfLife, Mechanism, Start, always

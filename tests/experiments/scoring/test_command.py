@@ -31,7 +31,7 @@ def test_with_single_raters_the_report_has_every_measure(tmp_path, capsys):
     assert run("answers.csv", "--ratings", "ratings.csv", "--out", "out") == 0
     assert NAME in capsys.readouterr().out
     page = (tmp_path / "out/report.html").read_text(encoding="utf-8")
-    for part in ("Which actions", "Which emotions", "What a corrected model is worth"):
+    for part in ("Which actions", "What a corrected model is worth"):
         assert part in page
     assert "<b>" not in page
     assert "cannot give" not in page
