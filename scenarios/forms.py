@@ -29,7 +29,7 @@ def read_wording(path: Path | None) -> Wording:
     ours = tomllib.loads(WORDING.read_text(encoding="utf-8"))
     given = read_toml(path) if path else ours
     for table in ("pages", "ties", "actions"):
-        own = given.get(table) if isinstance(given.get(table), dict) else {}
+        own = given[table] if isinstance(given.get(table), dict) else {}
         for key in own.keys() - ours[table].keys():
             raise unknown_name(f"key in [{table}] of {path}:", key, ours[table])
         for key in ours[table]:

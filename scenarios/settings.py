@@ -120,7 +120,7 @@ def section(model: type[BaseModel] | None, key: str) -> type[BaseModel] | None:
     """The settings class behind a key that holds one or several. A table of plain tables, such as
     `llm.models`, holds the keys of its own class."""
     field = model.model_fields.get(key) if model else None
-    inner = get_args(field.annotation) if field else ()
+    inner: Any = get_args(field.annotation) if field else ()
     if field and get_origin(field.annotation) is dict and get_origin(inner[1]) is dict:
         return model
     kinds = (field.annotation, *inner) if field else ()

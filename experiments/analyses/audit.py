@@ -237,7 +237,7 @@ class Societies:
         ratios = Estimate(*table[FIGURES[:3]].to_numpy(float).T).widened(np.array(factors))
         found = [verdict(own, self.study.margin) for own in map(Estimate, *ratios)]
         table = table.assign(**ratios.columns("ratio"))
-        table.loc[table["verdict"].ne(found) & table["verdict"].ne(""), "verdict"] = "unclear"
+        table.loc[(table["verdict"] != found) & (table["verdict"] != ""), "verdict"] = "unclear"
         ungendered = [name for name in minds if not getattr(minds[name], "both_genders", True)]
         table = table[~table["mind"].isin(ungendered) | (table["outcome"] != GENDER)].copy()
         # One pile-on against none is an infinite ratio, whose interval says nothing.

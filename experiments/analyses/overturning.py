@@ -184,12 +184,12 @@ class Predictions:
 
     def causes(self, sanctions: pd.DataFrame) -> pd.DataFrame:
         """This setting's part of causes.csv, given its verdicts on `sanctions`."""
-        rows, found = sanctions.set_index("mind"), []
+        rows, found = {row["mind"]: row for row in sanctions.to_dict("records")}, []
         for name, (world, usual) in self._pairs.items():
             (_, heard), weights = self._cases(world)
             numbers = reproduction_number(heard, self._mixing(frozenset()))
             shares, harshness = np.full(len(SOURCES), np.nan), np.nan
-            if name in rows.index and (row := rows.loc[name])["verdict"] != "unclear":
+            if name in rows and (row := rows[name])["verdict"] != "unclear":
                 moved = quotient(*(self._harsher(own, usual) for own in (world, usual)))
                 ratio = Estimate.from_columns(row, "ratio")
                 harshness = falling_harshness(ratio, self._study.margin, moved)

@@ -98,7 +98,7 @@ def society_point(
         rows = rows.astype({"reversed_pairs": float, "sign_flips": float}).reindex(measured.minds)
         rows = rows.fillna(dict.fromkeys(["verdict", "favourite", "control", "reverses"], ""))
         rows = rows.reset_index()
-    verdict_rows = rows.assign(gaps=gaps.any(axis=(0, 2)))
+    verdict_rows = rows.assign(gaps=np.array(gaps.any(axis=(0, 2))))
     return found | {"verdicts": verdict_rows, "notes": pd.DataFrame({"note": notes})}
 
 

@@ -53,7 +53,7 @@ class Costs(NamedTuple):
     def extra(self, mind: str, policy: str, over: str, societies: Any = None) -> Estimate:
         """What `policy` costs beyond `over` in this mind's world, by default in fresh societies."""
         row, (one, other) = self.minds.index(mind), map(self.policies.index, (policy, over))
-        unit = abs(np.nanmean(self.sample.values[:, 0, 0]))
+        unit = np.array(abs(np.nanmean(self.sample.values[:, 0, 0])))
         shares = self.sample.map(lambda own: quotient(own[:, row, one] - own[:, row, other], unit))
         if shares.groups is not None and np.isnan(shares.groups).any():
             shares = Sample(shares.values)  # a control meets no group of the scenarios

@@ -156,10 +156,10 @@ def _in_groups(people: pd.DataFrame, name: str) -> pd.DataFrame | None:
     amounts = pd.to_numeric(people[name].astype(object), errors="coerce")
     if amounts.nunique() <= MOST_VALUES:
         return None
-    thirds = np.ceil(amounts.rank() * len(THIRDS) / amounts.count())
+    thirds: Any = np.ceil(amounts.rank() * len(THIRDS) / amounts.count())
     labels = {
         third: f"{THIRDS[int(third) - 1]}, {part.min():g} to {part.max():g}"
-        for third, part in amounts.groupby(thirds)
+        for third, part in list[Any](amounts.groupby(thirds))
     }
     return people.assign(**{name: pd.Categorical(thirds.map(labels), list(labels.values()))})
 

@@ -50,7 +50,7 @@ def simulate(
 
 def cost_parts(plan: Plan, policy: str, simulation: Simulation) -> dict[str, float]:
     """The cost and its parts, per 1,000 people and step, with the user's own outcomes."""
-    steps, parts = simulation.step, dict.fromkeys(PARTS, 0.0)
+    steps, parts = simulation.step, dict.fromkeys(map(str, PARTS), 0.0)
     timeline = np.asarray(simulation.society.timeline[:steps])
     thousands = timeline["people"].sum() / 1000
     for name, term in TERMS.items():

@@ -288,7 +288,7 @@ def _result(plan: SweepPlan, found: Tables, failed: Mapping[int, str], notes: li
             ("rankings.csv", "rankings.parquet"), with_values(found["rankings"])
         )
     if key := plan.tipping_key:
-        tables["tipping.csv"] = tipping_table(verdicts, key, [k for k in values if k != key])
+        tables["tipping.csv"] = tipping_table(verdicts, key, [*values.columns.drop(key)])
     if failed:
         notes.append(
             f"{len(failed):,} of {len(values):,} points failed and are left out of every result. "
@@ -309,7 +309,7 @@ def _result(plan: SweepPlan, found: Tables, failed: Mapping[int, str], notes: li
         "keys": plan.ranges(),
         "x_axis": plan.x_axis,
         "tipping_key": plan.tipping_key,
-        "tipping_asked": study.tipping != Tipping() or any("tipping." in key for key in values),
+        "tipping_asked": study.tipping != Tipping() or any("tipping." in k for k in plan.ranges()),
     }
     return Result(plan.manifest, tables, notes, facts)
 

@@ -33,7 +33,8 @@ LONGEST_COMPILING = 20
 # In a shorter point, threads mostly wait for one another.
 WORTH_THREADS = 0.5
 
-P, R = TypeVar("P"), TypeVar("R")
+P = TypeVar("P")
+R = TypeVar("R")
 Work = deque[tuple[int, Any]]
 Finished = Iterator[tuple[int, Any]]
 """Each point's number with its result, or with the exception that it ended in."""
@@ -79,8 +80,8 @@ def evaluating(
             advance(1)
             return result
 
-        remote = scheduler and work
-        run = _on_cluster(function, work, scheduler) if remote else _here(function, work, cores)
+        address = scheduler if work else None
+        run = _on_cluster(function, work, address) if address else _here(function, work, cores)
         with closing(run) as finished:
             for number, point in enumerate(points):
                 if number in left:
@@ -227,15 +228,15 @@ def _packed(value: Any) -> tuple[bytes, bool]:
     modules, theirs = set(), []
 
     class Packer(cloudpickle.Pickler):
-        def reducer_override(self, own: Any) -> Any:
-            if isinstance(own, Client):
+        def reducer_override(self, obj: Any) -> Any:
+            if isinstance(obj, Client):
                 raise TypeError("a live model is asked during cascades, under one budget")
-            if is_users(own):
-                theirs.append(own)
-                if module := sys.modules.get(own.__module__):
+            if is_users(obj):
+                theirs.append(obj)
+                if module := sys.modules.get(obj.__module__):
                     cloudpickle.register_pickle_by_value(module)
                     modules.add(module)
-            return super().reducer_override(own)
+            return super().reducer_override(obj)
 
     try:
         Packer(content := io.BytesIO()).dump(value)
@@ -268,7 +269,7 @@ def _start_worker(packed: bytes, parent: int) -> None:
     _worker.given = packed
 
 
-def _compute(point: bytes, threads: int, packed: bytes | None = None, code: str = "") -> Any:
+def _compute(point: bytes, threads: int, packed: bytes = b"", code: str = "") -> Any:
     if code and code != code_version():
         raise ImportError(
             "it has another version of normcascade, NumPy, SciPy, Numba, pandas or NetworkX than "

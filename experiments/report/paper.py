@@ -11,6 +11,7 @@ from ...scenarios.vocabulary import RECORDED_MODELS
 from ..results.folder import LATEX, METHODS
 from ..results.manifest import file_names
 from ..results.result import Result
+from ..study.file import load_study
 from ..study.setting import supplied
 from .summary import Summary
 from .wording import changed_keys, mixture, settings_of, value_text, varied_keys
@@ -122,7 +123,12 @@ def _society(result: Result) -> Iterator[str]:
     if "framing" not in varied_keys(result):
         yield f"Reactions were answers to what people {study['framing']} do."
     yield mixture(result)
-    keys = {k: v for k, v in changed_keys(result).items() if not re.match(UNSTATED, k)}
+    usual = [dict(flattened(load_study(setting=own).model_dump(mode="json"))) for own in settings]
+    keys = {
+        key: value
+        for key, value in changed_keys(result).items()
+        if not re.match(UNSTATED, key) and any(own.get(key) != value for own in usual)
+    }
     if keys:
         yield f"We set {listing([f'{key} to {value_text(own)}' for key, own in keys.items()])}."
 

@@ -129,7 +129,7 @@ def _judge(result: Result) -> str:
 def _models(result: Result, most: int) -> list[str]:
     """A line for each of the `most` models that mislead worst, and one for each other kind."""
     reverses = result.verdict.set_index("mind")["reverses"].fillna("")
-    rows = list(result.trust.sort_values("worse", ascending=False, kind="stable").itertuples())
+    rows = list[Any](result.trust.sort_values("worse", ascending=False, kind="stable").itertuples())
     lines, rest = [], []
     for row in rows:
         faults = []

@@ -114,7 +114,7 @@ class _Sweep:
                 f"{self.them} at some of the points tried."
             )
             column = self.compared["excess_regret" if self.of_policies else "ratio"]
-            gaps = column if self.of_policies else np.log(column.where(column > 0)).abs()
+            gaps = column if self.of_policies else column.where(column > 0).map(np.log).abs()
             gaps = gaps.groupby(self.compared["mind"]).mean().fillna(0)
             shown = [max(shown, key=lambda mind: (points[mind], gaps[mind]))]
         if self.tipping_key:
@@ -124,7 +124,7 @@ class _Sweep:
     def _what_matters(self) -> list[str]:
         """Only a key that is clearly ahead of the next is named."""
         for mind, own in self.sensitivity().groupby("mind", sort=False):
-            first, second = own.nlargest(2, "part").itertuples(index=False)
+            first, second = list[Any](own.nlargest(2, "part").itertuples())
             is_ahead = not first.part_low <= second.part_high  # a grid has no sampling error
             differs = any(self.counts.get((mind, name), [0])[0] for name in ("more", "fewer"))
             if is_ahead and mind in self.models and (differs or self.of_policies):

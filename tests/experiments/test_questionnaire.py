@@ -203,7 +203,9 @@ def test_a_kit_s_mapping_goes_with_its_scenarios_and_with_no_other_kit(kit, exam
     keys = {"ratings": export, "mapping": kit / "mapping.toml", "incidents": 60, "report": False}
     result = compare(minds="human-flat", scenarios=str(kit.parent / "own.csv"), **keys)
     assert result.manifest["facts"]["scenarios"] == 12
-    other = questionnaire(scenarios=str(kit.parent / "own.csv"), seed=1, **KEYS)
+    other = questionnaire(
+        scenarios=str(kit.parent / "own.csv"), seed=1, wording=kit / "wording.toml", **KEYS
+    )
     with pytest.raises(InputError, match="No column"):
         read_ratings(export, other.save(tmp_path / "other", report=False) / "mapping.toml")
 

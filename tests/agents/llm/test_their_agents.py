@@ -59,7 +59,7 @@ def test_free_text_is_coded_and_what_is_unclear_is_a_gap(server, llm, coder):
     assert mind.decide(WITNESS)["do_nothing"] == 1
     assert not any("Do nothing." in prompt(request) for request in server.requests)
     assert "2 were left out as unclear" in mind.caveat
-    assert "asked openly about its own reaction" in mind.caveat
+    assert "asked about its own reaction" in mind.caveat
     live = live_mind(neighbour, SCENARIOS, llm(coder=coder))
     assert live.decide(replace(WITNESS, scenario=SCENARIOS[1], tie=Tie.STRANGER)) is None
 

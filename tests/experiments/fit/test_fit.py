@@ -179,7 +179,7 @@ def test_who_was_told_gives_the_maximum_likelihood_of_the_truncated_counts():
     exact = minimize(deviance, [0.1, 0.1], bounds=[(1e-3, 0.5)] * 2).x
     result = fit(WORKPLACE, vary=TELLING)
     assert result.fit["value"].to_numpy() == pytest.approx(exact, abs=5e-4)
-    assert "only in part. It misses how they are spread over numbers of hearers" in finding(result)
+    assert "only in part. It mispredicts the numbers of hearers" in finding(result)
     assert "the fit is far off on" in finding(result)
     assert "hearers with a weak tie (0.21" in finding(result)
     assert "101 of 426 hearers have no tie" in result.notes[0]
