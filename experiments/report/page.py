@@ -158,9 +158,11 @@ def table_block(frame: pd.DataFrame, caption: str, text_columns: int) -> dict[st
         [_cell(value, place >= text_columns) for place, value in enumerate(row)]
         for row in frame.itertuples(index=False)
     ]
+    # A model's name may break after a hyphen, where it heads a column.
+    broken = [Cell(re.sub(r"-(?=[a-z])", "- ", head.text)) for head in heads]
     width = sum(
         PADDING + max([BOLD_LETTER * head.letters, *(LETTER * cell.letters for cell in cells)])
-        for head, *cells in zip(heads, *rows, strict=True)
+        for head, *cells in zip(broken, *rows, strict=True)
     )
     cells = {"heads": heads, "rows": rows, "left": text_columns, "width": ceil(width)}
     return {"kind": "table", "caption": caption, **cells}
