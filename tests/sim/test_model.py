@@ -108,6 +108,12 @@ def test_an_argument_that_cannot_count_is_refused():
         CascadeModel(society={"mechanisms": "all"})
 
 
+def test_the_arguments_in_mesas_own_scenario_count():
+    bundle = pytest.importorskip("mesa.experimental.scenarios", reason="needs a newer Mesa")
+    model = CascadeModel("gpt-5.2", scenario=bundle.Scenario(rng=7, share=0.25))
+    assert (model.study.seed, model.study.share) == (7, 0.25)
+
+
 def test_the_manuals_solara_page_steps_and_resets():
     import ipyvuetify
     import solara
