@@ -170,7 +170,7 @@ def _burden(people: pd.DataFrame | None, name: str) -> pd.DataFrame | None:
     table = burden(people, name)
     table["ostracised"] *= table["people"]
     table["escaped"] *= table["violations"]
-    table["group"] = table["group"].astype(object).fillna("not stated").astype(str)
+    table["group"] = table["group"].astype("string").fillna("not stated").astype(str)
     counted = ["people", "violations", "sanctions_received", "ostracised", "escaped"]
     return table.groupby("group", sort=False)[counted].sum()
 

@@ -86,7 +86,8 @@ class StoredTable:
     def frame(self) -> pd.DataFrame:
         try:
             if self.kinds is None:
-                return pd.read_parquet(self._start())
+                with pd.option_context("mode.string_storage", "pyarrow"):  # as pandas 3 does
+                    return pd.read_parquet(self._start())
             return _read_csv(self._start().read(), self.kinds)
         except MemoryError:
             raise
