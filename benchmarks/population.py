@@ -15,7 +15,8 @@ from normcascade.sim.engine.run import run_incidents
 
 
 def whole_comparison() -> None:
-    keys = ["--set", "network.people=1000000", "--set", "incidents=10000"]
+    network = ("people=1000000", "kind=layered", "strong_degree=6", "weak_degree=14")
+    keys = ["--set=incidents=10000", *(f"--set=network.{key}" for key in network)]
     program = [sys.executable, *PROGRAM]
     with tempfile.TemporaryDirectory() as folder:
         start = time.perf_counter()
@@ -24,7 +25,7 @@ def whole_comparison() -> None:
         )
     peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e6 * 1.024
     print(
-        f"a million people, all minds, with the report: {peak:.2f} GB at peak, "
+        f"a million people with ten million ties, and a report: {peak:.2f} GB at peak, "
         f"in {time.perf_counter() - start:.0f} s"
     )
 

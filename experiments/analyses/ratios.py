@@ -29,7 +29,7 @@ from ...sim.engine.run import OUTCOMES, Outcomes, run_incidents
 from ...sim.engine.world import World
 from ...sim.network import Network
 from ...sim.networks.build import build_network
-from ...sim.networks.settings import MAX_PEOPLE, MAX_TIES
+from ...sim.networks.settings import MAX_TIES
 from ..stats.estimate import Estimate, end_within, estimate, verdict
 from ..stats.resampling import FEW_SCENARIOS, Bootstrap, one_thread, over_networks
 from ..stats.sampling_error import TableMind
@@ -41,6 +41,8 @@ MEASURES = (*OUTCOMES, HARM, TAKE_OFF)
 ENOUGH_FOR_HARM = 100  # scenarios
 RUNAWAY = 1.25
 """A ratio that moves by this factor when the population doubles has no size of its own."""
+MOST_DOUBLED = 100_000
+"""A larger population is set against half of itself, since twice would double the memory."""
 
 Counts = Mapping[str, NDArray[Any]]
 """Each incident's OUTCOMES, and its `actions`, [incident, mind, tie, action]."""
@@ -288,20 +290,21 @@ class PairedRuns:
     def _moves(
         self, minds: StudyMinds, measures: Mapping[str, Measure], means: Mapping[str, Means]
     ) -> NDArray[np.bool_]:
-        """[2, mind * measure]: whether the ratio clearly moves by over a quarter among twice the
-        people, as replayed and in every version. Live minds are not asked again."""
+        """[2, mind * measure]: whether the ratio clearly moves by over a quarter when the people
+        double, as replayed and in every version. Live minds are not asked again."""
         found = {name: np.zeros((2, len(measures)), bool) for name in means}
-        keys = self.study.network.model_copy(update={"people": 2 * self.study.network.people})
+        people = self.study.network.people
+        people = 2 * people if people <= MOST_DOUBLED else people // 2
+        keys = self.study.network.model_copy(update={"people": people})
         names = [n for n in self.complete() if not any(map(is_live, self.worlds[n].minds))]
-        fits = keys.people <= MAX_PEOPLE and sum(keys.tie_counts) <= MAX_TIES
-        if fits and self.baseline in names[:-1]:
+        if sum(keys.tie_counts) <= MAX_TIES and self.baseline in names[:-1]:
             study = self.study.model_copy(update={"network": keys})
             worlds = minds.worlds(study, build_network(keys, study.seed))
-            twice = PairedRuns(study, {name: worlds[name] for name in names}, self.workers)
-            larger = twice.means(twice.measures(measures))
-            usual = quotient(larger[self.baseline]["replayed"], means[self.baseline]["replayed"])
+            resized = PairedRuns(study, {name: worlds[name] for name in names}, self.workers)
+            other = resized.means(resized.measures(measures))
+            usual = quotient(other[self.baseline]["replayed"], means[self.baseline]["replayed"])
             for name in names[1:]:
-                own = np.stack([quotient(larger[name][v], means[name][v]) for v in means[name]], 1)
+                own = np.stack([quotient(other[name][v], means[name][v]) for v in means[name]], 1)
                 move = estimate(quotient(own, usual[:, None]), 0, units=self.bootstrap.units)
                 moved = (move.value > RUNAWAY) & (move.low > 1)
                 moved |= (move.value < 1 / RUNAWAY) & (move.high < 1)

@@ -178,7 +178,7 @@ def build(result: Result) -> Page:
         if sanctions["runaway"].any():
             caption += (
                 f" A ratio that runs away holds only for these {facts['people']:,} people: it "
-                "moves by over a quarter among twice as many. A cascade takes off when gossip "
+                "moves by over a quarter when they double. A cascade takes off when gossip "
                 f"carries it to {study['tipping']['people']:.0%} of people beyond the witnesses."
             )
         if MODAL in set(sanctions["mind"]):

@@ -130,7 +130,9 @@ def test_a_mind_is_harsher_on_men_only_if_it_tells_the_genders_apart():
     assert ratios([Known(partial)], "gender")["ratio"].iloc[-1] == pytest.approx(2.1, abs=0.15)
 
 
-def test_a_report_leads_with_cascades_that_run_away():
+@pytest.mark.parametrize("most_doubled", [10**5, 0], ids=["doubled", "halved"])
+def test_a_report_leads_with_cascades_that_run_away(most_doubled, monkeypatch):
+    monkeypatch.setattr(f"{PairedRuns.__module__}.MOST_DOUBLED", most_doubled)
     result = compare(
         minds=["llama-4-scout", Known(PEOPLE)], setting="online", incidents=884, report=False
     )
