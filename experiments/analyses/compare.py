@@ -34,7 +34,7 @@ def compare(
     *,
     workers: int | None = None,
     report: bool = True,
-    stories: Iterable[int] = range(10),
+    stories: Iterable[int] | None = None,
     **keys: Any,
 ) -> Result:
     """Measure how far each mind amplifies sanction cascades, how sure that is, and why.
@@ -42,7 +42,8 @@ def compare(
     `study` is a `Study` or the path of a study file, and `keys` are laid over it. Here `minds` may
     also hold `Mind` objects, and `network` may be a NetworkX graph. `report=False` skips the runs
     that only the report needs. `stories` are the incidents whose events are kept for every mind,
-    for `Result.transcript`. `workers` (all cores by default) never changes a result.
+    for `Result.transcript`: by default the first ten, unless they are huge. `workers` (all cores
+    by default) never changes a result.
     """
     request = read_request(study, keys)
     study, manifest, network = request.study, request.manifest("compare"), request.network()

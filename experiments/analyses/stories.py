@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from ...agents.llm.minds import LiveMind
 
 CHAINS_KEPT = 5
+LONGEST_STORY = 100_000  # events under all minds, of an incident that nobody asked to keep
 _FILLERS = (
     "the and for his her him she they their them was were has had that this with from who not"
 )
@@ -47,12 +48,17 @@ def act_table(scenarios: Sequence[Scenario], minds: Iterable[Mind]) -> pd.DataFr
     return pd.DataFrame(rows, columns=["scenario", "violator_gender", "text", "gist"])
 
 
-def story_tables(runs: PairedRuns, stories: Iterable[int], report: bool) -> dict[str, pd.DataFrame]:
+def story_tables(
+    runs: PairedRuns, stories: Iterable[int] | None, report: bool
+) -> dict[str, pd.DataFrame]:
     """All events of the minds that are asked, and those of the `stories` for the others. With
     `report`, also a typical incident under the baseline and under the mind that differs most."""
     first = runs.worlds[runs.baseline]
     pair, typical = _typical(runs) if report else ([], -1)
-    rows = sorted({n for n in (*stories, typical) if n in range(len(runs.incidents.keys))})
+    lengths = np.sum([run.counts()["reach"] for run in runs.replayed.values()], axis=0)
+    usual = [typical, *range(10 * (stories is None))]
+    rows = {n for n in usual if n in range(len(lengths)) and lengths[n] <= LONGEST_STORY}
+    rows = sorted(rows | {n for n in (() if stories is None else stories) if n in range(len(lengths))})
     asked, replayed = {}, {}
     for name, run in runs.replayed.items():
         if run.outcomes.events is not None:
@@ -64,7 +70,7 @@ def story_tables(runs: PairedRuns, stories: Iterable[int], report: bool) -> dict
     logs = {"events.parquet": asked, "stories.parquet": replayed}
     tables = {file: by_mind(own) for file, own in logs.items() if own}
     tables["acts.csv"] = act_table(first.scenarios, minds)
-    if pair:
+    if typical in rows:
         events = asked | replayed
         example = by_mind({n: events[n][events[n]["incident"] == typical] for n in pair})
         tables |= {"example.parquet": example} if len(example) else {}

@@ -77,6 +77,15 @@ def test_an_incident_that_cannot_be_replayed_says_how_to_keep_it():
     assert "saw it" in compare(**keys, stories=[15]).transcript(15, "human")
 
 
+def test_a_huge_story_is_not_kept_but_is_told_when_asked_for(monkeypatch):
+    keys = {"minds": "gpt-5.2", "incidents": 50}
+    usual = compare(**keys)
+    monkeypatch.setattr("normcascade.experiments.analyses.stories.LONGEST_STORY", -1)
+    lean = compare(**keys)
+    assert set(usual.tables) - set(lean.tables) == {"stories", "example"}
+    assert lean.transcript(0) == usual.transcript(0)
+
+
 def test_in_a_society_over_time_nobody_saw_what_was_invented():
     keys = {
         "society.mechanisms": "authority,false_accusations",
