@@ -56,9 +56,10 @@ def story_tables(
     first = runs.worlds[runs.baseline]
     pair, typical = _typical(runs) if report else ([], -1)
     lengths = np.sum([run.counts()["reach"] for run in runs.replayed.values()], axis=0)
-    usual = [typical, *range(10 * (stories is None))]
-    rows = {n for n in usual if n in range(len(lengths)) and lengths[n] <= LONGEST_STORY}
-    rows = sorted(rows | {n for n in (() if stories is None else stories) if n in range(len(lengths))})
+    usual, named = ([typical, *range(10)], []) if stories is None else ([typical], stories)
+    short = np.flatnonzero(lengths <= LONGEST_STORY)
+    rows = np.intersect1d(usual, short).tolist() + [n for n in named if n in range(len(lengths))]
+    rows = sorted(set(rows))
     asked, replayed = {}, {}
     for name, run in runs.replayed.items():
         if run.outcomes.events is not None:
