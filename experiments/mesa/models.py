@@ -51,7 +51,7 @@ def _assemble(
     """A model's arguments as a study, and the world that the commands would make of it."""
     keys = {key: value for key, value in keys.items() if value is not None}
     if hasattr(keys.get("scenario"), "rng"):  # newer Mesa's bundle of arguments, sent on Reset
-        keys = vars(keys.pop("scenario")) | keys
+        keys = {**vars(keys.pop("scenario")), **keys}
         bundled = keys.pop("rng", None)
         rng = bundled if rng is None else rng
     for key in keys:
