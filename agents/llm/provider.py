@@ -37,9 +37,9 @@ _SELF_HOSTED = ("openai", "ollama", "ollama_chat", "hosted_vllm", "lm_studio", "
 _MOST_CHOICES, _MOST_GOOGLE_CHOICES = 32, 8
 # How servers that cannot give several choices fail when asked to.
 _MAY_BE_FOR_CHOICES = (Cause.REJECTED, Cause.SERVER_ERROR, Cause.TIMED_OUT)
-# The ways in which OpenAI, Azure, Google and vLLM name a parameter's highest value.
 # llama.cpp lists as many tokens as it is asked for, and a small model's actions fall past the 20th.
 _OWN_SERVER_LOGPROBS = 100
+# The ways in which OpenAI, Azure, Google and vLLM name a parameter's highest value.
 _HIGHEST = r"(?:<=|less than or equal to|at most|between \d+ and|max(?:imum)?[ a-z:]*?) ?(\d+)"
 # LiteLLM reports these ends of a reply as "stop", and keeps the server's own word beside it.
 _UNFINISHED = re.compile(r"error|abort|cancel|malformed|unspecified|insufficient", re.IGNORECASE)

@@ -13,10 +13,9 @@ from ..results.result import Result
 from . import own_model
 from .correct import skill_section
 from .page import Page
-from .summary import STUDY, Saved, Step, Summary
+from .summary import STUDY, Saved, Step, Summary, corrected_step
 from .wording import (
     MISSING,
-    RECALIBRATED,
     baseline_name,
     interval,
     is_absent,
@@ -233,7 +232,7 @@ def _steps(audit: Audit) -> Iterator[Step]:
     if verdicts == {"same"}:
         yield Step("No correction is needed for the number of sanctions.")
     elif helps.get(mind) and mind in RECORDED_MODELS and mind in named:
-        yield Step(RECALIBRATED.format(mind), "compare", STUDY, "--minds", f"corrected:{mind}")
+        yield corrected_step("compare", mind)
     elif helps.get(mind) and (file := audit.facts.get("corrected", {}).get(mind)):
         yield Step("To use the corrected model", "compare", STUDY, "--minds", Saved(file))
     elif helps.get(mind):

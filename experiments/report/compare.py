@@ -5,15 +5,14 @@ from typing import Any
 import pandas as pd
 
 from ...agents.human import CONTROLS, MODAL
-from ...agents.names import CORRECTED, LIVE
+from ...agents.names import LIVE
 from ...scenarios.vocabulary import RECORDED_MODELS
 from ..results.result import Result
 from ..results.transcript import story
 from .code import codes_section
 from .page import Page
-from .summary import STUDY, Step, Summary, named_minds
+from .summary import STUDY, Step, Summary, corrected_step, named_minds
 from .wording import (
-    RECALIBRATED,
     baseline_name,
     by_mind,
     interval,
@@ -66,8 +65,7 @@ def summary(result: Result) -> Summary:
             r.mind for r in models if r.verdict in ("more", "fewer") and r.mind in RECORDED_MODELS
         ]
         if wrong and them == "people":
-            purpose = RECALIBRATED.format(wrong[0])
-            steps.append(Step(purpose, "compare", STUDY, "--minds", CORRECTED + wrong[0]))
+            steps.append(corrected_step("compare", wrong[0]))
     return Summary(
         f"Sanctions compared with {them}",
         list(filter(None, answer)) or [f"Among {them}, one wrongdoing draws {mean} sanctions."],

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...agents.names import CORRECTED
 from ...scenarios.errors import listing
 from ...scenarios.vocabulary import RECORDED_MODELS
 from ...sim.measures import RATE
@@ -15,8 +14,8 @@ from ..results.result import Result
 from . import society
 from .page import Page
 from .society import SHARES, conditions, policy_name
-from .summary import STUDY, Step, Summary
-from .wording import MISSING, RECALIBRATED, baseline_name, interval, percent
+from .summary import STUDY, Step, Summary, corrected_step
+from .wording import MISSING, baseline_name, interval, percent
 
 MODERATOR = "ai_moderator"
 TITLE = "Which policy to choose"
@@ -180,8 +179,7 @@ def _steps(result: Result) -> list[Step]:
     reverses = result.verdict["mind"][result.verdict["reverses"].fillna("") != ""]
     misled = [*result.trust.query("worse > 0").sort_values("worse")["mind"][::-1], *reverses]
     if known := [name for name in misled if name in RECORDED_MODELS]:
-        purpose = RECALIBRATED.format(known[0])
-        steps.append(Step(purpose, "policies", STUDY, "--minds", CORRECTED + known[0]))
+        steps.append(corrected_step("policies", known[0]))
     elif all(part in (*study["policy"], *study["policy"]["own"]) for part in leader.split("+")):
         steps.append(Step("To follow it over time", "run", STUDY, "--with-policy", leader))
     return steps

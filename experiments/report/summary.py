@@ -11,6 +11,7 @@ from typing import Any
 import pandas as pd
 import tomli_w
 
+from ...agents.names import CORRECTED
 from ...scenarios.settings import flattened
 from ..results.folder import STUDY_FILE
 from ..results.manifest import local_paths, relative_path, replaced, with_relative_paths
@@ -38,6 +39,11 @@ class Step:
 
     def __init__(self, purpose: str, *arguments: str | Saved) -> None:
         self.purpose, self.arguments = purpose, arguments
+
+
+def corrected_step(command: str, model: str) -> Step:
+    purpose = f"To use {model}, corrected toward people's ratings"
+    return Step(purpose, command, STUDY, "--minds", CORRECTED + model)
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,6 @@ from ..study.keys import Study
 from ..study.setting import SETTINGS
 from .summary import given_keys
 
-RECALIBRATED = "To use {}, corrected toward people's ratings"
 MISSING = "–"
 OVER_TIME_KEYS = ("steps", "society", "policy", "weights")
 PLACEMENTS = {

@@ -9,7 +9,6 @@ from normcascade.agents.human import HumanMind
 from normcascade.agents.mind import Mind
 from normcascade.experiments import load_result, run
 from normcascade.experiments.report import summary_of
-from normcascade.experiments.report.wording import mixture
 from normcascade.experiments.study.stored import FORMER_RULES
 from normcascade.scenarios.errors import InputError
 from normcascade.scenarios.vocabulary import Framing
@@ -64,7 +63,7 @@ def test_it_opens_with_the_share_of_violations_that_go_unpunished(result):
 def test_a_mind_that_nobody_holds_has_no_interval_to_call_it_the_same():
     result = run(**ALL, share=0, events=False, report=False)
     assert result.summary.query("mind != 'human'")["ratio_low"].isna().all()
-    assert "no difference could show" in mixture(result)
+    assert "no difference could show" in result._repr_html_()
 
 
 def test_one_answer_drawn_from_people_is_not_told_from_them():
