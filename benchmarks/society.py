@@ -1,6 +1,6 @@
 """A society with every mechanism on: the compiled path against a Python mind, and its memory.
 
-Times are processor time for the whole of `run_society`, on one core, after compilation.
+Times are processor time for a whole run with its history, on one core, after compilation.
 """
 
 import resource
@@ -23,10 +23,10 @@ from normcascade.scenarios.vocabulary import ACTIONS, GENDERS, TIES, Framing, Sc
 from normcascade.sim.engine.world import World
 from normcascade.sim.networks.settings import NetworkSettings
 from normcascade.sim.society.events import EventFile, Sink
-from normcascade.sim.society.history import History
+from normcascade.sim.society.history import History, write_history
 from normcascade.sim.society.policies import POLICIES
 from normcascade.sim.society.settings import SocietyKeys
-from normcascade.sim.society.simulation import Simulation, run_society
+from normcascade.sim.society.simulation import Simulation, finished
 
 EVERY_POLICY = "+".join(name for name in POLICIES if name != "nobody_reacts")
 SOCIETIES = {
@@ -70,7 +70,7 @@ class AsTable(InPython):
 def followed(world: World, society: str, steps: int = 365, events: Sink | None = None) -> History:
     mechanisms, policy = SOCIETIES[society]
     keys = SocietyKeys.model_validate({"steps": steps, "society": {"mechanisms": mechanisms}})
-    return run_society(Simulation(world, keys, 0, 0, policy, REGISTRY, events=events))
+    return write_history(finished(Simulation(world, keys, 0, 0, policy, REGISTRY, events=events)))
 
 
 def timed(mind: Mind, society: str, rounds: int) -> tuple[float, History]:

@@ -24,7 +24,6 @@ from ..engine.rounds import Rounds, Running, action_code
 from ..engine.world import World
 from ..network import Network, tidied
 from .events import EventLog, Sink
-from .history import History, write_history
 from .initialisation import Layout, initialise, layout_for
 from .injections import Injections
 from .outside import is_compiled
@@ -316,10 +315,6 @@ def _copied(value: Any, memo: dict[int, Any]) -> Any:
         elif hasattr(value, "_make"):
             memo[id(value)] = value._make([_copied(own, memo) for own in value])
     return memo.get(id(value), value)
-
-
-def run_society(simulation: Simulation, advance: Advance = lambda steps: None) -> History:
-    return write_history(finished(simulation, advance))
 
 
 def finished(simulation: Simulation, advance: Advance = lambda steps: None) -> Simulation:

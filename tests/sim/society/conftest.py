@@ -11,9 +11,9 @@ from normcascade.agents.mind import Mind, ReactionTable
 from normcascade.scenarios.vocabulary import ACTIONS, TIES
 from normcascade.sim.networks.settings import NetworkSettings
 from normcascade.sim.settings import Gossip, Witnesses
-from normcascade.sim.society.history import History
+from normcascade.sim.society.history import History, write_history
 from normcascade.sim.society.settings import SocietyKeys
-from normcascade.sim.society.simulation import Simulation, run_society
+from normcascade.sim.society.simulation import Simulation, finished
 
 from ..worlds import assemble_world
 
@@ -41,6 +41,10 @@ class Run:
 
     def total(self, column):
         return self.history.timeline[column].sum()
+
+
+def run_society(simulation):
+    return write_history(finished(simulation))
 
 
 def follow(world, steps=1, policy=None, policies=None, replicate=0, judges=None, **society):

@@ -6,10 +6,11 @@ from normcascade.agents.registry import Registry
 from normcascade.sim import from_networkx
 from normcascade.sim.engine.world import World
 from normcascade.sim.society.settings import SocietyKeys
-from normcascade.sim.society.simulation import Simulation, run_society
+from normcascade.sim.society.simulation import Simulation
 
 from ...llm_fixtures import llm, server, stories  # noqa: F401
 from ...loopback_model import MODEL, answer, says
+from .conftest import run_society
 
 LIVE = f"live:{MODEL}"
 

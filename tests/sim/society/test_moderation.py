@@ -11,7 +11,9 @@ from normcascade.sim import Policy, SocietyModel
 from normcascade.sim.society.history import Outcome, own_outcomes
 from normcascade.sim.society.policy_parts import idle_notes, policy_parts
 from normcascade.sim.society.settings import SocietyKeys
-from normcascade.sim.society.simulation import Simulation, run_society
+from normcascade.sim.society.simulation import Simulation
+
+from .conftest import run_society
 
 COURT = {"on": True, "capacity": 1000}
 

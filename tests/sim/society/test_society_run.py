@@ -25,10 +25,11 @@ from normcascade.sim.society.history import burden
 from normcascade.sim.society.policies import POLICIES
 from normcascade.sim.society.policy_parts import policy_parts
 from normcascade.sim.society.settings import SocietyKeys, SocietySettings
-from normcascade.sim.society.simulation import Simulation, run_society
+from normcascade.sim.society.simulation import Simulation
 from normcascade.sim.society.submodel import Policy
 
 from ..worlds import assemble_world
+from .conftest import run_society
 
 BASIC = ["violations", "secondary_incidents", "retaliations", "penalties", "ties_cut", "gaps"]
 EVERYTHING = {
