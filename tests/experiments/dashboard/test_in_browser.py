@@ -72,7 +72,8 @@ def dashboard(browser, *arguments):
         tab.on("pageerror", faults.append)
         tab.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
         tab.goto(address[0])
-        tab.locator(".when").wait_for()
+        for side in (0, 1):  # widgets of their own, which arrive after the page
+            tab.locator(".society .story").nth(side).wait_for()
         return tab
 
     try:
@@ -319,6 +320,7 @@ def test_a_live_mind_retells_is_stopped_and_meets_the_default_cap(
         when, work = tab.locator(".when"), tab.locator(".work")
         expect(tab.locator(".about").last).to_contain_text("a language model")
         press(tab, "Next hop")
+        expect(when).to_contain_text("hop 1")  # a widget of its own, which may update last
         expect(tab.locator(".story").last).to_contain_text("passed it on as: “It seemed right.”")
         showing = when.inner_text()
         with hold_a_request(server, after=10) as held:
