@@ -14,7 +14,6 @@ from ...agents.human import HUMAN
 from ...agents.mind import Mind
 from ...agents.registry import Registry
 from ...scenarios.errors import InputError
-from ...scenarios.progress import Advance
 from ...scenarios.vocabulary import ACTIONS
 from ..engine.actions import GAP, is_sanction
 from ..engine.cascade import pack_rules
@@ -35,7 +34,7 @@ from .submodel import Policy, Submodel, is_outside, overrides
 from .view import SocietyView, StepLog
 
 MAX_PERSON_STEPS = 10**10
-# Compiled code returns this often, so that progress shows and Ctrl-C works.
+# Compiled code returns this often, so that Ctrl-C works.
 PERSON_STEPS_PER_CALL = 1_000_000
 SHARED = ("tables", "queue", "log", "cases")
 """The large arrays that hold nothing from one step to the next."""
@@ -317,16 +316,15 @@ def _copied(value: Any, memo: dict[int, Any]) -> Any:
     return memo.get(id(value), value)
 
 
-def finished(simulation: Simulation, advance: Advance = lambda steps: None) -> Simulation:
+def finished(simulation: Simulation) -> Simulation:
     people, steps = simulation.world.network.people, simulation.keys.steps
     if people * steps > MAX_PERSON_STEPS:
         raise InputError(
             f"{people:,} people for {steps:,} steps is past the limit of "
             f"{MAX_PERSON_STEPS:,} person-steps. Lower steps or network.people."
         )
-    stride = 1 if simulation.world.must_ask else max(PERSON_STEPS_PER_CALL // people, 1)
-    while (done := simulation.step) < steps:
-        simulation.run_until(min(done + stride, steps))
-        advance(simulation.step - done)
+    stride = max(PERSON_STEPS_PER_CALL // people, 1)
+    while simulation.step < steps:
+        simulation.run_until(min(simulation.step + stride, steps))
     simulation.flush()
     return simulation
